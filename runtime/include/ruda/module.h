@@ -1,0 +1,249 @@
+/* The interface between the code that rudac generates and libruda. Programs do not need it.
+ *
+ * A stub has this shape, and hands `&call` to every host fn that it reaches:
+ *
+ *     ruda_call call;
+ *     ruda_status status = ruda_call_begin(stream, &module, &call);
+ *     if (status != RUDA_OK)
+ *         return status;
+ *     ... ruda_call_slice, ruda_call_tensor, ruda_call_disjoint; on a failure, skip to the end ...
+ *     switch (call.target) { case 0: status = ruda_call_launch(&call, &kernel_for_target_0, ...); ... }
+ *     return ruda_call_end(&call, status);
+ *
+ * Pointers are 8 bytes and no struct here has hidden padding. A descriptor with a `slot` lives in writable memory and
+ * starts with that field 0: the runtime numbers it there on first use. The runtime keeps no pointer into an object
+ * after a call, so a shared library that holds one can be unloaded. */
+#ifndef RUDA_MODULE_H
+#define RUDA_MODULE_H
+
+#include "runtime.h"
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+/* Raised by any change here that an object compiled earlier would notice. */
+enum { RUDA_MODULE_VERSION = 1 };
+
+/* ---- Text ----
+ *
+ * File names, formats and `str` values travel as ids: the 64-bit FNV-1a hash of their bytes.
+ * A format takes one 64-bit word for each directive:
+ *
+ *     %d i64    %u u64    %f an f32, widened to f64 bits    %g f64 bits    %b bool    %s a text id    %% no word */
+#define RUDA_TEXT_BASIS UINT64_C(0xcbf29ce484222325)
+#define RUDA_TEXT_PRIME UINT64_C(0x100000001b3)
+
+typedef struct ruda_text {
+    uint64_t id;
+    const char *text; /* ends with a NUL */
+} ruda_text;
+
+/* ---- Descriptors ---- */
+
+enum { RUDA_TARGET_CPU = 0, RUDA_TARGET_CUDA = 1, RUDA_TARGET_HIP = 2 };
+
+/* A CUDA device takes the highest `arch` that is not above its own; a name that ends in `a` (sm_90a) needs the same
+ * `arch`, and wins a tie. A HIP device takes its own `name`, and the CPU its `plane_dim`: 32 for plain "cpu". */
+typedef struct ruda_target {
+    const char *name;   /* as --target spells it: "sm_80", "gfx942", "cpu" */
+    uint32_t kind;      /* RUDA_TARGET_* */
+    uint32_t arch;      /* 80 for sm_80; not read for the other kinds */
+    uint32_t plane_dim; /* 32 or 64; `cpu` is listed once for each */
+    uint32_t reserved;  /* 0 */
+} ruda_target;
+
+/* One for each object. */
+typedef struct ruda_module {
+    uint32_t version; /* RUDA_MODULE_VERSION; first in every version */
+    uint32_t target_count;
+    const ruda_target *targets;
+    uint64_t text_count;
+    const ruda_text *texts; /* in any order, for all targets; an id may repeat */
+    const char *name;       /* the source file, for messages */
+    uint64_t slot;
+} ruda_module;
+
+/* PTX text with its NUL, or an HSACO. It may hold several kernels, and loads on a device when one is first launched. */
+typedef struct ruda_image {
+    const void *data; /* aligned to 16 */
+    uint64_t size;
+    uint64_t slot;
+} ruda_image;
+
+/* What generated CPU code knows about the ruda that it runs. */
+typedef struct ruda_cpu_context {
+    uint32_t pos[3], count[3], dim[3]; /* x, y, z */
+    uint32_t dynamic_shared_bytes;     /* the launch's shared_bytes */
+    void *shared;                      /* the kernel's static_shared_bytes, aligned to 128, not cleared */
+    void *dynamic_shared;              /* dynamic_shared_bytes more, likewise */
+} ruda_cpu_context;
+
+/* Runs every unit of one ruda to its end. `args` is the buffer given to ruda_call_launch, which all workers read.
+ * Rudas start in rising order (x fastest), so one may wait for an earlier one, but not for a later one. */
+typedef void (*ruda_cpu_entry)(const void *args, const ruda_cpu_context *context);
+
+/* Memory for coroutine frames, aligned to 64, which lasts until the entry returns. Call it any number of times. It
+ * never gives NULL: when memory runs out it abandons the ruda, and the launch fails. */
+RUDA_API void *ruda_cpu_alloc(const ruda_cpu_context *context, uint64_t bytes);
+
+/* Call it in a spin, so that the ruda waited for gets a core. */
+RUDA_API void ruda_cpu_yield(void);
+
+/* One for each kernel instance and target. */
+typedef struct ruda_kernel {
+    const char *name;             /* its symbol in the image; on the CPU, only for messages */
+    ruda_image *image;            /* NULL on the CPU */
+    ruda_cpu_entry entry;         /* NULL on a GPU */
+    uint32_t static_shared_bytes; /* what the image itself declares */
+    uint32_t extra_shared_bytes;  /* `shared` arrays placed first in dynamic shared memory, which the runtime adds to
+                                     the launch's shared_bytes (NVIDIA, above 48 KiB); 0 on the CPU */
+    uint32_t required_units;      /* a ruda must have exactly so many units; 0 for any number */
+    uint32_t max_units;           /* a ruda may have at most so many; 0 for the device's limit */
+    uint64_t slot;
+} ruda_kernel;
+
+/* ---- Faults and print ---- */
+
+enum {
+    RUDA_FAULT_NONE = 0,
+    RUDA_FAULT_INDEX = 1,            /* `index` is not below `length` */
+    RUDA_FAULT_SLICE = 2,            /* `index`..`end` is not within `length` */
+    RUDA_FAULT_MISALIGNED = 3,       /* the address `index` is not a multiple of `length` bytes */
+    RUDA_FAULT_DIVISION_BY_ZERO = 4, /* no further fields */
+    RUDA_FAULT_ASSERT = 5            /* `message` is a text id, taken literally, or 0 */
+};
+
+/* Fields that a kind does not use need not be written. */
+typedef struct ruda_fault {
+    uint32_t kind; /* RUDA_FAULT_* */
+    uint32_t line;
+    uint64_t file; /* a text id */
+    uint64_t index, end, length;
+    uint64_t message;
+    uint64_t is_signed; /* 1 if `index` and `end` are sign-extended, else 0 */
+} ruda_fault;
+
+/* A stream's report block, in device memory. Every kernel's hidden last parameter points to it. Other clients may pass
+ * NULL, and then nothing is reported. `fault` and `print_words` point to host memory that the device can write.
+ *
+ * To report a fault: exchange `claimed` with 1, atomically at device scope. If it was 0, fill `*fault`, storing `kind`
+ * last, with release ordering at system scope: the host may be polling it.
+ *
+ * To print n words: `at` = atomic add of 1 + n to `print_used`. If at + 1 + n <= `print_capacity`, store the format's
+ * id at print_words[at] and the words after it; else add 1 to `print_lost`, atomically. Relaxed ordering is enough. The
+ * runtime adds no newline: the format holds it. */
+typedef struct ruda_report {
+    uint32_t claimed;
+    uint32_t print_lost;
+    uint64_t print_used;
+    uint64_t print_capacity; /* in words */
+    uint64_t *print_words;
+    ruda_fault *fault;
+} ruda_report;
+
+/* ---- Calls ---- */
+
+/* `DEVICE` in a host fn: indices into ruda_call's `facts`. */
+enum {
+    RUDA_FACT_MULTIPROCESSORS,
+    RUDA_FACT_MAX_UNITS_PER_RUDA,
+    RUDA_FACT_MAX_UNITS_PER_MULTIPROCESSOR,
+    RUDA_FACT_MAX_SHARED_BYTES, /* for one ruda, static and dynamic together */
+    RUDA_FACT_SHARED_BYTES_PER_MULTIPROCESSOR,
+    RUDA_FACT_L2_BYTES,
+    RUDA_FACT_MAX_RUDA_COUNT_X,
+    RUDA_FACT_MAX_RUDA_COUNT_Y,
+    RUDA_FACT_MAX_RUDA_COUNT_Z,
+    RUDA_FACT_NATIVE_CPU, /* 1 on "cpu"; 0 on "cpu:32", "cpu:64" and GPUs */
+    RUDA_FACT_COUNT
+};
+
+/* One call of a stub. It lives on the stub's stack, and ruda_call_begin fills it. */
+typedef struct ruda_call {
+    const uint64_t *facts; /* RUDA_FACT_COUNT words */
+    uint64_t target;       /* an index into the module's targets */
+    ruda_stream *stream;   /* the rest is the runtime's */
+    uint64_t reserved[5];
+} ruda_call;
+
+/* Picks the device's best target and takes the stream, so that calls from several threads do not interleave.
+ * If it fails there is no call to end. */
+RUDA_API ruda_status ruda_call_begin(ruda_stream *stream, ruda_module *module, ruda_call *call);
+
+/* Releases the call's scratch memory and the stream. Returns `status`. */
+RUDA_API ruda_status ruda_call_end(ruda_call *call, ruda_status status);
+
+/* Wide, so that the runtime sees what was asked for. Extend signed values by their sign; unused axes are 1. */
+typedef struct ruda_launch_shape {
+    uint64_t count[3], dim[3]; /* x, y, z */
+    uint64_t shared_bytes;
+} ruda_launch_shape;
+
+/* `args` holds the kernel's parameters laid out as a C struct, the hidden pointer last. `size` ends just after that
+ * pointer, with no tail padding, and the runtime writes those last 8 bytes. A count of 0 launches nothing. */
+RUDA_API ruda_status ruda_call_launch(ruda_call *call, ruda_kernel *kernel, const ruda_launch_shape *shape, void *args,
+                                      uint64_t size);
+
+/* Device memory for `count` elements of `size` bytes, aligned to 256, in stream order.
+ * The first two last until the call ends. The third is zeroed once and kept with the stream under `key`: it holds what
+ * earlier calls left there, unless it had to grow or a graph capture has begun or ended, when it is all zeros again. */
+RUDA_API ruda_status ruda_call_scratch(ruda_call *call, uint64_t count, uint64_t size, void **out);
+RUDA_API ruda_status ruda_call_scratch_zeroed(ruda_call *call, uint64_t count, uint64_t size, void **out);
+RUDA_API ruda_status ruda_call_scratch_kept(ruda_call *call, uint64_t key, uint64_t count, uint64_t size, void **out);
+
+/* A host fn's `fail`: sets the error and returns RUDA_ERROR_INVALID_ARGUMENT. `format` is a text id. */
+RUDA_API ruda_status ruda_call_fail(ruda_call *call, uint64_t format, const uint64_t *words, uint64_t count);
+
+/* A host fn's `print`, which goes to stdout at once. */
+RUDA_API void ruda_call_print(ruda_call *call, uint64_t format, const uint64_t *words, uint64_t count);
+
+/* A failed check in a host fn: sets the error and returns RUDA_ERROR_KERNEL_FAULT. */
+RUDA_API ruda_status ruda_call_fault(ruda_call *call, const ruda_fault *fault);
+
+/* For C that stands in front of stubs: sets the error, as printf would format it, and returns `status`.
+ * Not for use within a call. `stream` may be NULL. */
+RUDA_API ruda_status ruda_stream_fail(ruda_stream *stream, ruda_status status, const char *format, ...)
+    __attribute__((format(printf, 3, 4)));
+
+/* ---- Checking a stub's arguments ---- */
+
+enum {
+    RUDA_PARAM_MUTABLE = 1, /* &mut */
+    RUDA_PARAM_ATOMIC = 2,  /* its elements are atomics, so it may overlap anything */
+    RUDA_PARAM_OPTIONAL = 4 /* an Option: NULL is None */
+};
+
+/* A slice or tensor parameter, or such a field of one. Constant. */
+typedef struct ruda_param {
+    const char *name; /* as the user knows it: "x", "op.weights" */
+    uint32_t element_size, element_align;
+    ruda_dtype dtype;  /* what a tensor's must be; not read for a slice */
+    uint32_t flags;    /* RUDA_PARAM_* */
+    uint64_t in_place; /* bit i: it may be the identical view of buffers[i]. Either side of a pair may say so */
+} ruda_param;
+
+/* Refuses NULL with a length, misaligned data and a length that overflows. An optional slice may be NULL. */
+RUDA_API ruda_status ruda_call_slice(ruda_call *call, const ruda_param *param, const void *data, uint64_t length);
+
+/* Checks `tensor` and fills `out`, in which axes past the rank have length 1 and stride 0. `tensor` may be
+ * `&out->tensor`. An optional tensor that is NULL gives an empty one with NULL data. */
+RUDA_API ruda_status ruda_call_tensor(ruda_call *call, const ruda_param *param, const ruda_tensor *tensor,
+                                      ruda_tensor_arg *out);
+
+/* An argument that has passed its check: a tensor, or else (`tensor` NULL) a slice. */
+typedef struct ruda_buffer {
+    const ruda_param *param;
+    const ruda_tensor_arg *tensor;
+    const void *data;
+    uint64_t length;
+} ruda_buffer;
+
+/* Refuses a mutable buffer that provably overlaps another, or itself through a stride of 0. */
+RUDA_API ruda_status ruda_call_disjoint(ruda_call *call, const ruda_buffer *buffers, uint64_t count);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

@@ -1,0 +1,126 @@
+/* libruda: devices, streams and memory for programs that call kernels compiled by rudac. See ruda(3).
+ *
+ * Any thread may call any function. A function that fails returns a status other than RUDA_OK and leaves a sentence
+ * for ruda_last_error and ruda_stream_error. Device pointers are the vendor's own; on the CPU any pointer will do. */
+#ifndef RUDA_RUNTIME_H
+#define RUDA_RUNTIME_H
+
+#include <stddef.h>
+#include <stdint.h>
+
+#if defined(__GNUC__)
+#define RUDA_API __attribute__((visibility("default")))
+#else
+#define RUDA_API
+#endif
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+/* Statuses and dtypes keep their values in every release. */
+typedef int32_t ruda_status;
+enum {
+    RUDA_OK = 0,
+    RUDA_ERROR_INVALID_ARGUMENT = 1,
+    RUDA_ERROR_KERNEL_FAULT = 2, /* a check failed in .rk code; the device stays usable */
+    RUDA_ERROR_UNSUPPORTED = 3,
+    RUDA_ERROR_OUT_OF_MEMORY = 4,
+    RUDA_ERROR_NO_DEVICE = 5,
+    RUDA_ERROR_NO_TARGET = 6,  /* the object holds no code that this device can run */
+    RUDA_ERROR_BAD_MODULE = 7, /* a damaged image, or one too new for this runtime or driver */
+    RUDA_ERROR_TOO_MANY_RUDAS = 8,
+    RUDA_ERROR_TOO_MANY_UNITS = 9,
+    RUDA_ERROR_TOO_MUCH_SHARED_MEMORY = 10,
+    RUDA_ERROR_DRIVER = 11,
+    RUDA_ERROR_IO = 12,
+    RUDA_NOT_READY = 13 /* ruda_event_query: not an error, and leaves no sentence */
+};
+
+typedef int32_t ruda_dtype;
+enum {
+    RUDA_BOOL = 1,
+    RUDA_I8 = 2,
+    RUDA_I16 = 3,
+    RUDA_I32 = 4,
+    RUDA_I64 = 5,
+    RUDA_U8 = 6,
+    RUDA_U16 = 7,
+    RUDA_U32 = 8,
+    RUDA_U64 = 9,
+    RUDA_F16 = 10,
+    RUDA_BF16 = 11,
+    RUDA_F32 = 12,
+    RUDA_F64 = 13,
+    RUDA_E4M3 = 14,
+    RUDA_E5M2 = 15,
+    RUDA_E2M3 = 16, /* the 6-bit and 4-bit floats lie low in a byte */
+    RUDA_E3M2 = 17,
+    RUDA_E2M1 = 18,
+    RUDA_E2M1X2 = 19, /* two to a byte, the first in the low half */
+    RUDA_UE8M0 = 20,
+    RUDA_OPAQUE = 21 /* structs: the kernel knows their size */
+};
+
+enum { RUDA_MAX_RANK = 8 };
+
+typedef struct ruda_device ruda_device;
+typedef struct ruda_stream ruda_stream;
+
+typedef struct ruda_dim3 {
+    uint32_t x, y, z;
+} ruda_dim3;
+
+/* `count` rudas (thread blocks) of `dim` units (threads), each ruda with `shared_bytes` of dynamic shared memory. */
+typedef struct ruda_grid {
+    ruda_dim3 count, dim;
+    size_t shared_bytes;
+} ruda_grid;
+
+/* `data` addresses coordinate zero. Strides count elements, and may be zero or negative. */
+typedef struct ruda_tensor {
+    void *data;
+    ruda_dtype dtype;
+    int32_t rank;
+    int64_t shape[RUDA_MAX_RANK], strides[RUDA_MAX_RANK];
+} ruda_tensor;
+
+/* A tensor as a kernel receives it. In a struct passed to a stub, set `tensor`: the stub works out the rest. */
+typedef struct ruda_tensor_arg {
+    ruda_tensor tensor;
+    int64_t first; /* the lowest element offset, at most 0 */
+    uint64_t span; /* the number of elements from there to the highest; 0 if the tensor is empty */
+} ruda_tensor_arg;
+
+/* Devices. A name is "cuda:N", "hip:N", "cpu", "cpu:32" or "cpu:64"; NULL means $RUDA_DEVICE, else the best. */
+RUDA_API ruda_status ruda_device_open(const char *name, ruda_device **out);
+RUDA_API void ruda_device_close(ruda_device *device);
+RUDA_API ruda_stream *ruda_device_stream(ruda_device *device);
+
+/* Streams. `native` is a CUstream or a hipStream_t, NULL being their default stream; it stays the caller's. */
+RUDA_API ruda_status ruda_stream_wrap(ruda_device *device, void *native, ruda_stream **out);
+RUDA_API void ruda_stream_release(ruda_stream *stream);
+RUDA_API ruda_status ruda_sync(ruda_stream *stream);
+RUDA_API ruda_status ruda_stream_status(ruda_stream *stream); /* any fault so far, without waiting */
+
+/* Memory, in stream order. On return ruda_upload's `src` can be reused and ruda_download's `dst` is filled. */
+RUDA_API ruda_status ruda_alloc(ruda_stream *stream, size_t bytes, void **out);
+RUDA_API ruda_status ruda_free(ruda_stream *stream, void *memory);
+RUDA_API ruda_status ruda_upload(ruda_stream *stream, void *dst, const void *src, size_t bytes);
+RUDA_API ruda_status ruda_download(ruda_stream *stream, void *dst, const void *src, size_t bytes);
+
+/* A grid with one unit for each element, and perhaps some over. For 0 elements it launches nothing. */
+RUDA_API ruda_grid ruda_grid_for(ruda_stream *stream, size_t elements);
+
+/* The latest failure on this thread, or on a stream, as a full sentence; "" if there has been none. */
+RUDA_API const char *ruda_last_error(void);
+RUDA_API const char *ruda_stream_error(ruda_stream *stream);
+
+RUDA_API const char *ruda_dtype_name(ruda_dtype dtype); /* as .rk spells it */
+RUDA_API size_t ruda_dtype_size(ruda_dtype dtype);      /* 0 for RUDA_OPAQUE and for what is not a dtype */
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif
