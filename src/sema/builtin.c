@@ -1,0 +1,140 @@
+// The table of built-ins: one row each.
+#include "sema/builtin.h"
+
+#include <string.h>
+
+enum {
+    LANEWISE = BUILTIN_IS_LANEWISE,
+    DEVICE = BUILTIN_IS_DEVICE_ONLY,
+    HOST = BUILTIN_IS_HOST_ONLY,
+    POSITION = DEVICE | BUILTIN_VARIES,
+    PLANE = POSITION | BUILTIN_IS_PLANE,
+    ATOMIC = POSITION | BUILTIN_ORDERS_MEMORY | BUILTIN_TOUCHES_MEMORY,
+};
+
+const BuiltinInfo builtin_table[BUILTIN_COUNT] = {
+    [BUILTIN_ABS] = {"abs", LANEWISE, OPERAND_NUMBER, NULL},
+    [BUILTIN_MIN] = {"min", LANEWISE, OPERAND_NUMBER, NULL},
+    [BUILTIN_MAX] = {"max", LANEWISE, OPERAND_NUMBER, NULL},
+    [BUILTIN_MINIMUM] = {"minimum", LANEWISE, OPERAND_NUMBER, NULL},
+    [BUILTIN_MAXIMUM] = {"maximum", LANEWISE, OPERAND_NUMBER, NULL},
+    [BUILTIN_SELECT] = {"select", 0, OPERAND_ANY, NULL},
+    [BUILTIN_COUNT_ONES] = {"count_ones", LANEWISE, OPERAND_INT, NULL},
+    [BUILTIN_LEADING_ZEROS] = {"leading_zeros", LANEWISE, OPERAND_INT, NULL},
+    [BUILTIN_TRAILING_ZEROS] = {"trailing_zeros", LANEWISE, OPERAND_INT, NULL},
+    [BUILTIN_REVERSE_BITS] = {"reverse_bits", LANEWISE, OPERAND_INT, NULL},
+    [BUILTIN_MUL_HI] = {"mul_hi", LANEWISE, OPERAND_INT, NULL},
+    [BUILTIN_SATURATING_ADD] = {"saturating_add", LANEWISE, OPERAND_INT, NULL},
+    [BUILTIN_SATURATING_SUB] = {"saturating_sub", LANEWISE, OPERAND_INT, NULL},
+    [BUILTIN_FMA] = {"fma", LANEWISE, OPERAND_FLOAT, NULL},
+    [BUILTIN_SQRT] = {"sqrt", LANEWISE, OPERAND_FLOAT, NULL},
+    [BUILTIN_FLOOR] = {"floor", LANEWISE, OPERAND_FLOAT, NULL},
+    [BUILTIN_CEIL] = {"ceil", LANEWISE, OPERAND_FLOAT, NULL},
+    [BUILTIN_TRUNC] = {"trunc", LANEWISE, OPERAND_FLOAT, NULL},
+    [BUILTIN_ROUND] = {"round", LANEWISE, OPERAND_FLOAT, NULL},
+    [BUILTIN_COPYSIGN] = {"copysign", LANEWISE, OPERAND_FLOAT, NULL},
+
+    [BUILTIN_EXP] = {"exp", LANEWISE, OPERAND_FLOAT, "exp"},
+    [BUILTIN_EXP2] = {"exp2", LANEWISE, OPERAND_FLOAT, "exp2"},
+    [BUILTIN_EXPM1] = {"expm1", LANEWISE, OPERAND_FLOAT, "expm1"},
+    [BUILTIN_LN] = {"ln", LANEWISE, OPERAND_FLOAT, "log"},
+    [BUILTIN_LOG2] = {"log2", LANEWISE, OPERAND_FLOAT, "log2"},
+    [BUILTIN_LOG1P] = {"log1p", LANEWISE, OPERAND_FLOAT, "log1p"},
+    [BUILTIN_ERF] = {"erf", LANEWISE, OPERAND_FLOAT, "erf"},
+    [BUILTIN_SIN] = {"sin", LANEWISE, OPERAND_FLOAT, "sin"},
+    [BUILTIN_COS] = {"cos", LANEWISE, OPERAND_FLOAT, "cos"},
+    [BUILTIN_TAN] = {"tan", LANEWISE, OPERAND_FLOAT, "tan"},
+    [BUILTIN_ASIN] = {"asin", LANEWISE, OPERAND_FLOAT, "asin"},
+    [BUILTIN_ACOS] = {"acos", LANEWISE, OPERAND_FLOAT, "acos"},
+    [BUILTIN_ATAN] = {"atan", LANEWISE, OPERAND_FLOAT, "atan"},
+    [BUILTIN_SINH] = {"sinh", LANEWISE, OPERAND_FLOAT, "sinh"},
+    [BUILTIN_COSH] = {"cosh", LANEWISE, OPERAND_FLOAT, "cosh"},
+    [BUILTIN_TANH] = {"tanh", LANEWISE, OPERAND_FLOAT, "tanh"},
+    [BUILTIN_ASINH] = {"asinh", LANEWISE, OPERAND_FLOAT, "asinh"},
+    [BUILTIN_ACOSH] = {"acosh", LANEWISE, OPERAND_FLOAT, "acosh"},
+    [BUILTIN_ATANH] = {"atanh", LANEWISE, OPERAND_FLOAT, "atanh"},
+    [BUILTIN_POWF] = {"powf", LANEWISE, OPERAND_FLOAT, "pow"},
+    [BUILTIN_POWI] = {"powi", LANEWISE, OPERAND_FLOAT, "pown"},
+    [BUILTIN_ATAN2] = {"atan2", LANEWISE, OPERAND_FLOAT, "atan2"},
+    [BUILTIN_HYPOT] = {"hypot", LANEWISE, OPERAND_FLOAT, "hypot"},
+    [BUILTIN_FMOD] = {"fmod", LANEWISE, OPERAND_FLOAT, "fmod"},
+
+    [BUILTIN_REINTERPRET] = {"reinterpret", 0, OPERAND_PLAIN, NULL},
+    [BUILTIN_ARRAY_AS_SLICE] = {"array_as_slice", 0, OPERAND_ANY, NULL},
+    [BUILTIN_SLICE_LEN] = {"slice_len", 0, OPERAND_ANY, NULL},
+    [BUILTIN_SLICE_RANGE] = {"slice_range", 0, OPERAND_ANY, NULL},
+    [BUILTIN_SLICE_CAST] = {"slice_cast", 0, OPERAND_ANY, NULL},
+    [BUILTIN_SLICE_ADDRESS] = {"slice_address", 0, OPERAND_ANY, NULL},
+    [BUILTIN_TENSOR_RANK] = {"tensor_rank", 0, OPERAND_ANY, NULL},
+    [BUILTIN_TENSOR_SHAPE] = {"tensor_shape", 0, OPERAND_ANY, NULL},
+    [BUILTIN_TENSOR_STRIDE] = {"tensor_stride", 0, OPERAND_ANY, NULL},
+    [BUILTIN_TENSOR_STORAGE] = {"tensor_storage", 0, OPERAND_ANY, NULL},
+    [BUILTIN_TENSOR_ORIGIN] = {"tensor_origin", 0, OPERAND_ANY, NULL},
+    [BUILTIN_TENSOR_NEW] = {"tensor_new", 0, OPERAND_ANY, NULL},
+    [BUILTIN_LOAD_CACHED] = {"load_cached", DEVICE | BUILTIN_TOUCHES_MEMORY, OPERAND_ANY, NULL},
+    [BUILTIN_STORE_CACHED] = {"store_cached", DEVICE | BUILTIN_TOUCHES_MEMORY, OPERAND_ANY, NULL},
+
+    [BUILTIN_ATOMIC_LOAD] = {"atomic_load", ATOMIC, OPERAND_NUMBER, NULL},
+    [BUILTIN_ATOMIC_STORE] = {"atomic_store", ATOMIC, OPERAND_NUMBER, NULL},
+    [BUILTIN_ATOMIC_SWAP] = {"atomic_swap", ATOMIC, OPERAND_NUMBER, NULL},
+    [BUILTIN_ATOMIC_ADD] = {"atomic_add", ATOMIC, OPERAND_NUMBER, NULL},
+    [BUILTIN_ATOMIC_SUB] = {"atomic_sub", ATOMIC, OPERAND_NUMBER, NULL},
+    [BUILTIN_ATOMIC_MIN] = {"atomic_min", ATOMIC, OPERAND_NUMBER, NULL},
+    [BUILTIN_ATOMIC_MAX] = {"atomic_max", ATOMIC, OPERAND_NUMBER, NULL},
+    [BUILTIN_ATOMIC_AND] = {"atomic_and", ATOMIC, OPERAND_INT, NULL},
+    [BUILTIN_ATOMIC_OR] = {"atomic_or", ATOMIC, OPERAND_INT, NULL},
+    [BUILTIN_ATOMIC_XOR] = {"atomic_xor", ATOMIC, OPERAND_INT, NULL},
+    [BUILTIN_ATOMIC_COMPARE_EXCHANGE] = {"atomic_compare_exchange", ATOMIC, OPERAND_INT, NULL},
+    [BUILTIN_FENCE] = {"fence", DEVICE | BUILTIN_ORDERS_MEMORY, OPERAND_ANY, NULL},
+    [BUILTIN_SPIN_PAUSE] = {"spin_pause", DEVICE | BUILTIN_ORDERS_MEMORY, OPERAND_ANY, NULL},
+
+    [BUILTIN_UNIT_POS] = {"unit_pos", POSITION, OPERAND_ANY, NULL},
+    [BUILTIN_RUDA_POS] = {"ruda_pos", DEVICE, OPERAND_ANY, NULL},
+    [BUILTIN_RUDA_DIM] = {"ruda_dim", DEVICE, OPERAND_ANY, NULL},
+    [BUILTIN_RUDA_COUNT] = {"ruda_count", DEVICE, OPERAND_ANY, NULL},
+    [BUILTIN_ABSOLUTE_POS] = {"absolute_pos", POSITION, OPERAND_ANY, NULL},
+    [BUILTIN_UNIT_POS_PLANE] = {"unit_pos_plane", POSITION, OPERAND_ANY, NULL},
+    [BUILTIN_PLANE_POS] = {"plane_pos", POSITION, OPERAND_ANY, NULL},
+    [BUILTIN_PLANE_COUNT] = {"plane_count", DEVICE, OPERAND_ANY, NULL},
+
+    [BUILTIN_SYNC_RUDA] = {"sync_ruda", DEVICE | BUILTIN_IS_BARRIER | BUILTIN_ORDERS_MEMORY, OPERAND_ANY, NULL},
+    [BUILTIN_SYNC_PLANE] = {"sync_plane", PLANE | BUILTIN_ORDERS_MEMORY, OPERAND_ANY, NULL},
+    [BUILTIN_PLANE_SHUFFLE] = {"plane_shuffle", PLANE, OPERAND_PLAIN, NULL},
+    [BUILTIN_PLANE_SHUFFLE_XOR] = {"plane_shuffle_xor", PLANE, OPERAND_PLAIN, NULL},
+    [BUILTIN_PLANE_SHUFFLE_UP] = {"plane_shuffle_up", PLANE, OPERAND_PLAIN, NULL},
+    [BUILTIN_PLANE_SHUFFLE_DOWN] = {"plane_shuffle_down", PLANE, OPERAND_PLAIN, NULL},
+    [BUILTIN_PLANE_BALLOT] = {"plane_ballot", PLANE, OPERAND_ANY, NULL},
+    [BUILTIN_DYNAMIC_SHARED] = {"dynamic_shared", DEVICE, OPERAND_ANY, NULL},
+    [BUILTIN_TERMINATE] = {"terminate", DEVICE, OPERAND_ANY, NULL},
+    [BUILTIN_ASM] = {"asm", POSITION | BUILTIN_ORDERS_MEMORY, OPERAND_ANY, NULL},
+    [BUILTIN_INTRINSIC] = {"intrinsic", POSITION | BUILTIN_ORDERS_MEMORY, OPERAND_ANY, NULL},
+
+    [BUILTIN_PRINT] = {"print", DEVICE | BUILTIN_TAKES_FORMAT, OPERAND_ANY, NULL},
+    [BUILTIN_ASSERT] = {"assert", BUILTIN_TAKES_FORMAT, OPERAND_ANY, NULL},
+
+    [BUILTIN_FAIL] = {"fail", HOST | BUILTIN_TAKES_FORMAT, OPERAND_ANY, NULL},
+    [BUILTIN_SCRATCH] = {"scratch", HOST, OPERAND_ANY, NULL},
+    [BUILTIN_SCRATCH_ZEROED] = {"scratch_zeroed", HOST, OPERAND_ANY, NULL},
+    [BUILTIN_SCRATCH_KEPT] = {"scratch_kept", HOST, OPERAND_ANY, NULL},
+    [BUILTIN_DEVICE] = {"device", HOST, OPERAND_ANY, NULL},
+
+    [BUILTIN_STATIC_ASSERT] = {"static_assert", BUILTIN_TAKES_FORMAT, OPERAND_ANY, NULL},
+    [BUILTIN_SIZE_OF] = {"size_of", 0, OPERAND_ANY, NULL},
+    [BUILTIN_ALIGN_OF] = {"align_of", 0, OPERAND_ANY, NULL},
+    [BUILTIN_SAME_TYPE] = {"same_type", 0, OPERAND_ANY, NULL},
+    [BUILTIN_ARRAY_LEN] = {"array_len", 0, OPERAND_ANY, NULL},
+    [BUILTIN_SPLAT] = {"splat", 0, OPERAND_ANY, NULL},
+    [BUILTIN_TARGET_FACT] = {"target_fact", 0, OPERAND_ANY, NULL},
+    [BUILTIN_TARGET_NAME] = {"target_name", 0, OPERAND_ANY, NULL},
+    [BUILTIN_TARGET_HAS] = {"target_has", 0, OPERAND_ANY, NULL},
+};
+
+bool builtin_find(const char *name, Builtin *found) {
+    for (unsigned id = 0; id < BUILTIN_COUNT; id++) {
+        if (strcmp(builtin_table[id].name, name) == 0) {
+            *found = (Builtin)id;
+            return true;
+        }
+    }
+    return false;
+}

@@ -1,0 +1,23 @@
+// Modules: the parsed files of one compilation, with every name resolved.
+#pragma once
+
+#include "ast.h"
+
+typedef struct Scope Scope;
+
+struct Module {
+    const char *name; // `saxpy`, `std::reduce`
+    const char *stem; // the file's name without folder or `.rk`
+    const char *doc;  // the `//!` lines, or NULL
+    const SourceFile *file;
+    AstItems items;
+    Scope *scope;
+};
+
+typedef struct {
+    const Module *root;
+    LIST(Module *) modules; // in order of loading
+} Package;
+
+// Whether `module` defines `item` or imports it by `use`. What only the prelude brings does not count.
+bool module_imports(const Module *module, const AstItem *item);

@@ -1,0 +1,100 @@
+// Types and constant values.
+//
+// Both are interned, so they compare by pointer. In a finished Program every type is concrete and has its layout,
+// which is C's on every target, and none is an ERROR, VARIABLE or VALUE.
+#pragma once
+
+#include "ast.h"
+
+typedef struct Type Type;
+typedef LIST(const Type *) Types;
+
+typedef enum {
+    TYPE_ERROR,  // stands for a mistake that was already reported
+    TYPE_NEVER,  // of an expression that does not finish; size 0
+    TYPE_BOOL,   // one byte, 0 or 1
+    TYPE_INT,    // primitive, is_signed
+    TYPE_FLOAT,  // primitive
+    TYPE_STR,    // a text's 64-bit id
+    TYPE_VECTOR, // element (bool, int or float), length (a power of two); aligned to its size, up to 16
+    TYPE_ARRAY,  // element, length
+    TYPE_TUPLE,  // one variant; `()` has no fields
+    TYPE_STRUCT, // item, one variant
+    TYPE_ENUM,   // item, variants; a u32 tag at offset 0, then the variants' fields, overlapping as in a C union
+    TYPE_ATOMIC, // element (an int or a float), whose layout it has
+    TYPE_REF,    // element, is_mutable. See type_is_slice and type_is_tensor; any other is one pointer
+    TYPE_SLICE,  // element; only ever the element of a REF
+    TYPE_TENSOR, // element; only ever the element of a REF
+    TYPE_VALUE,  // value: a comptime generic argument
+    TYPE_VARIABLE,
+} TypeKind;
+
+enum { TYPE_TAG_BYTES = 4, TENSOR_MAX_RANK = 8, TENSOR_REF_BYTES = 160 };
+
+// The bytes of a constant, in its type's layout, with padding zeroed. A constant holds no reference.
+typedef struct {
+    const Type *type;
+    const uint8_t *bytes;
+} Value;
+
+typedef struct {
+    Name name; // digits, for a positional field
+    const Type *type;
+    uint64_t offset; // from the start of the whole value, in an enum too
+} Field;
+
+typedef LIST(Field) Fields;
+
+typedef enum { LAYOUT_NONE, LAYOUT_RUNNING, LAYOUT_DONE } LayoutState;
+
+struct Type {
+    TypeKind kind;
+    Primitive primitive;
+    bool is_signed, is_mutable;
+    const AstItem *item;
+    Types args; // what it is built from: generic arguments, tuple members, or element and length
+    const Value *value;
+    uint32_t id; // dense, in order of creation: an index for side tables
+
+    const Type *element;
+    uint64_t length;
+    bool has_variable, has_error;
+    uint32_t depth;
+
+    LayoutState layout;
+    uint64_t size, align;
+    LIST(Fields) variants;
+    bool has_reference, has_atomic; // held by value, at any depth
+};
+
+// `&[T]`: a pointer, then a 64-bit length.
+static inline bool type_is_slice(const Type *type) {
+    return type->kind == TYPE_REF && type->element->kind == TYPE_SLICE;
+}
+
+// `&Tensor<T>`: laid out as the runtime's `ruda_tensor_arg`.
+static inline bool type_is_tensor(const Type *type) {
+    return type->kind == TYPE_REF && type->element->kind == TYPE_TENSOR;
+}
+
+static inline bool type_is_unit(const Type *type) {
+    return type->kind == TYPE_TUPLE && type->args.count == 0;
+}
+
+static inline bool type_is_scalar(const Type *type) {
+    return type->kind == TYPE_BOOL || type->kind == TYPE_INT || type->kind == TYPE_FLOAT;
+}
+
+// A vector's element; any other type itself.
+static inline const Type *type_lane(const Type *type) {
+    return type->kind == TYPE_VECTOR ? type->element : type;
+}
+
+// The type as a user writes it.
+const char *type_text(Arena *arena, const Type *type);
+
+// An integer or bool, extended by its sign; the tag of an enum.
+__int128 value_integer(const Value *value);
+
+// The value as a user writes it.
+const char *value_text(Arena *arena, const Value *value);
