@@ -16,6 +16,7 @@ typedef struct {
     const char *text;
     uint32_t base, size;
     bool is_stdlib;
+    bool is_virtual; // text from the command line: no file on disk
     LIST(uint32_t) line_starts;
 } SourceFile;
 
