@@ -90,6 +90,33 @@ RUDA_API void *ruda_cpu_alloc(const ruda_cpu_context *context, uint64_t bytes);
 /* Call it in a spin, so that the ruda waited for gets a core. */
 RUDA_API void ruda_cpu_yield(void);
 
+/* Why a unit that runs as a coroutine has stopped. */
+enum {
+    RUDA_WAIT_NOTHING = 0, /* it has returned */
+    RUDA_WAIT_RUDA = 1,    /* for every unit of the ruda that has not returned */
+    RUDA_WAIT_PLANE = 2,   /* likewise, of its plane */
+    RUDA_WAIT_SPIN = 3,    /* only to let others run */
+    RUDA_WAIT_MEET = 4,    /* for the units of its plane that are on their way to the same site, as do the next two */
+    RUDA_WAIT_SHUFFLE = 5, /* `result` becomes the `value` of lane `source`, or its own if that lane is not there */
+    RUDA_WAIT_BALLOT = 6   /* `result` gets a bit for each lane there whose `value` is 1 */
+};
+
+typedef struct ruda_cpu_unit {
+    uint32_t wait; /* RUDA_WAIT_* */
+    uint32_t site; /* where it stopped. Sites are numbered in source order, and the end of a loop's body is one */
+    uint64_t value, result;
+    uint32_t source;
+    uint32_t pos[3]; /* x, y, z */
+    void *frame;     /* starts with a `void (*)(void *frame)` that runs the unit to its next stop */
+} ruda_cpu_unit;
+
+/* Gives a unit its frame, and runs it to its first stop. */
+typedef void (*ruda_cpu_start)(const void *args, const ruda_cpu_context *context, ruda_cpu_unit *unit);
+
+/* What the entry of a kernel with barriers, plane operations or spins calls: runs every unit of the ruda to its end. */
+RUDA_API void ruda_cpu_run_units(const void *args, const ruda_cpu_context *context, ruda_cpu_start start,
+                                 uint32_t plane_dim);
+
 /* One for each kernel instance and target. */
 typedef struct ruda_kernel {
     const char *name;             /* its symbol in the image; on the CPU, only for messages */
