@@ -48,4 +48,4 @@ void *list_reserve(Arena *arena, void *items, uint32_t count, uint32_t *capacity
 
 // Declares `item` as a pointer to each item in turn. The list must not grow meanwhile.
 #define FOR_EACH(item, list)                                                                                           \
-    for (__typeof__((list).items) item = (list).items; (item) && (item) != (list).items + (list).count; (item)++)
+    for (__typeof__(*(list).items) *item = (list).items; (item) && (item) != (list).items + (list).count; (item)++)
