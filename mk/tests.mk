@@ -1,0 +1,64 @@
+# The test suites, and the bundle that runs them on a GPU machine. tests/README.md describes them.
+
+suites_in = $(patsubst %.c,$(BUILD)/%,$(wildcard tests/$1/*.c))
+UNIT_SUITES := $(call suites_in,unit)
+RUNTIME_SUITES := $(call suites_in,runtime)
+RUN_SUITES := $(call suites_in,run)
+STDLIB_SUITES := $(call suites_in,stdlib)
+DEVICE_SUITES := $(RUN_SUITES) $(STDLIB_SUITES)
+
+GPU_DEVICES ?= cuda:0 hip:0
+DEVICES ?= cpu cpu:32 cpu:64 $(GPU_DEVICES)
+RUN_SUITES_ON = LIT_PATHS='$(abspath $(BUILD)):$(LLVM_BINDIR)' tests/support/run-suites
+
+# Where Check is a static library, so is what it needs: a bundled suite then runs on a machine that has neither.
+CHECK_LIBS = $(patsubst -lsubunit,-l:libsubunit.a,$(shell $(PKG_CONFIG) --libs check))
+TEST_FLAGS := -Itests -Itests/support -Istdlib/include
+TEST_HARNESS := $(call objects_of,tests/support/main.c tests/support/numbers.c)
+DEVICE_HARNESS := $(TEST_HARNESS) $(call objects_of,tests/support/device.c)
+LINK_RUNTIME := -L$(BUILD)/lib -Wl,-rpath,'$$ORIGIN/../../lib' -lruda
+
+$(BUILD)/obj/tests/%.o: private PART_FLAGS = $(TEST_FLAGS) -iquote $(patsubst $(BUILD)/obj/%,$(BUILD)/gen/%,$(@D))
+$(BUILD)/obj/tests/unit/%.o: private PART_FLAGS = $(TEST_FLAGS) $(COMPILER_FLAGS)
+$(BUILD)/obj/tests/runtime/%.o: private PART_FLAGS = $(TEST_FLAGS) -Iruntime
+
+# $(call kernels_of,tests/run/NAME,.o): what rudac makes of the suite's NAME.rk, if it has one
+kernels_of = $(addprefix $(BUILD)/gen/,$(addsuffix $2,$(basename $(wildcard $1.rk))))
+$(DEVICE_SUITES:$(BUILD)/%=$(BUILD)/obj/%.o): $(BUILD)/obj/%.o: $$(call kernels_of,$$*,.h)
+
+$(UNIT_SUITES): $(COMPILER_ARCHIVE) $(TEST_HARNESS)
+$(UNIT_SUITES): private LIBS = $(COMPILER_ARCHIVE) $(COMPILER_LIBS)
+$(RUNTIME_SUITES): $(RUNTIME_OBJECTS) $(TEST_HARNESS)
+$(RUNTIME_SUITES): private LIBS = $(RUNTIME_LIBS)
+$(DEVICE_SUITES): $(DEVICE_HARNESS) | $(LIBRUDA)
+$(RUN_SUITES): private LIBS = $(LINK_RUNTIME)
+$(STDLIB_SUITES): | $(LIBRUDASTD)
+$(STDLIB_SUITES): private LIBS = -lrudastd $(LINK_RUNTIME)
+
+$(UNIT_SUITES) $(RUNTIME_SUITES) $(DEVICE_SUITES): $(BUILD)/%: $(BUILD)/obj/%.o $$(call kernels_of,$$*,.o)
+	$(call step,LINK)
+	$(Q)$(LINK) $(filter %.o,$^) $(LIBS) $(CHECK_LIBS) -lm
+
+# SUITES names some as `unit/lexer`, `run/planes` or `lit/driver`.
+SUITES ?= $(patsubst $(BUILD)/tests/%,%,$(UNIT_SUITES) $(RUNTIME_SUITES) $(DEVICE_SUITES)) lit
+SUITE_PROGRAMS := $(addprefix $(BUILD)/tests/,$(filter-out lit lit/%,$(SUITES)))
+GPU_PROGRAMS := $(filter $(DEVICE_SUITES),$(SUITE_PROGRAMS))
+LIT_SUITES := $(filter lit lit/%,$(SUITES))
+LIT_NEEDS := $(if $(filter lit lit/install%,$(LIT_SUITES)),all,$(if $(LIT_SUITES),compiler runtime))
+
+.PHONY: check check-gpu bundle
+check: $(SUITE_PROGRAMS) $(LIT_NEEDS)
+	@$(RUN_SUITES_ON) '$(DEVICES)' $(addprefix tests/,$(LIT_SUITES)) $(SUITE_PROGRAMS)
+
+check-gpu: $(GPU_PROGRAMS)
+	@$(RUN_SUITES_ON) '$(GPU_DEVICES)' $^
+
+BUNDLE ?= $(BUILD)/bundle
+BUNDLED := $(GPU_PROGRAMS) $(filter $(RUNTIME_SUITES),$(SUITE_PROGRAMS)) $(LIBRUDA).$(SOVERSION) \
+    $(if $(filter $(STDLIB_SUITES),$(GPU_PROGRAMS)),$(LIBRUDASTD).$(SOVERSION))
+
+bundle: $(BUNDLED:.$(SOVERSION)=)
+	$(Q)rm -rf $(BUNDLE)/lib $(BUNDLE)/tests && mkdir -p $(sort $(dir $(BUNDLED:$(BUILD)/%=$(BUNDLE)/%)))
+	$(Q)for file in $(BUNDLED:$(BUILD)/%=%); do $(STRIP) -o $(BUNDLE)/$$file $(BUILD)/$$file || exit; done
+	$(Q)cp tests/support/run-suites $(BUNDLE) && cp tests/support/run-bundle $(BUNDLE)/run
+	@echo "Copy $(BUNDLE) ($$(du -sh $(BUNDLE) | cut -f1)) to the GPU machine, and start its \`run\` script there."

@@ -1,0 +1,25 @@
+"""lit's configuration. `make check` passes `--param paths=BUILD:LLVM_BINDIR`."""
+
+import os
+import shutil
+from pathlib import Path
+from typing import Any
+
+import lit.formats
+
+config: Any = globals()["config"]
+lit_config: Any = globals()["lit_config"]
+
+source = Path(__file__).resolve().parents[2]
+build, llvm = lit_config.params.get("paths", f"{source}/build:/usr/lib/llvm-22/bin").split(":")
+
+config.name = "rudac"
+config.test_format = lit.formats.ShTest(execute_external=True)
+config.suffixes = [".rk", ".test"]
+config.excludes = ["Inputs"]
+config.test_exec_root = f"{build}/tests/lit"
+config.environment["PATH"] = os.pathsep.join([f"{build}/bin", llvm, os.environ["PATH"]])
+config.environment["PKG_CONFIG_PATH"] = f"{build}/lib/pkgconfig"
+config.substitutions += [("%{prefix}", build), ("%{source}", str(source))]
+config.available_features |= {tool for tool in ("ptxas", "cmake", "vim", "mandoc", "clang", "git", "gdb")
+                              if shutil.which(tool, path=config.environment["PATH"])}
