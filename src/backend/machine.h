@@ -1,0 +1,53 @@
+// From IR to bytes: LLVM's optimiser and code generator, for any target.
+//
+// Nothing here is shared between calls, so threads may compile at once, each with its own Diags.
+#pragma once
+
+#include "backend/target.h"
+
+typedef struct {
+    unsigned opt_level; // 0 to 3
+    bool debug_info;
+} CodeOptions;
+
+typedef enum {
+    CODE_LLVM,   // optimised IR, as text
+    CODE_ASM,    // PTX, or the processor's assembly
+    CODE_BINARY, // what a loader takes: PTX, a linked HSACO, or a position-independent object file
+} CodeFormat;
+
+// In the arena, with a NUL after it that `size` does not count.
+typedef struct {
+    const char *data;
+    size_t size;
+} Bytes;
+
+typedef enum {
+    CODE_OK,
+    CODE_PROGRAM_ERROR, // reported
+    CODE_TOOL_ERROR,    // reported, with no span: the linker is missing or failed
+} CodeStatus;
+
+// An empty module for `target`, in a context of its own. It allocates from `diags->arena`.
+Lowering *machine_open(const Target *target, const Program *program, const CodeOptions *options, Diags *diags);
+
+// Links the maths library in, optimises the module, generates code, and disposes of the module and its context.
+CodeStatus machine_finish(Lowering *l, CodeFormat format, Bytes *out);
+
+// What a launch must know about a compiled kernel, as in the runtime's `ruda_kernel`.
+typedef struct {
+    const char *symbol;
+    uint32_t static_shared_bytes, extra_shared_bytes;
+} KernelInfo;
+
+// Kernels of one GPU program that share an image.
+typedef struct {
+    const Program *program;
+    const char *prefix;
+    Function *const *kernels;
+    uint32_t kernel_count;
+    KernelInfo *infos; // gets one for each kernel; may be NULL
+} ImageRequest;
+
+CodeStatus compile_image(const ImageRequest *request, const CodeOptions *options, CodeFormat format, Diags *diags,
+                         Bytes *out);

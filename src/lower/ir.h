@@ -1,0 +1,61 @@
+// Small tools over LLVM's builder, which know nothing of the language.
+#pragma once
+
+#include "lower/lower.h"
+
+// A list of values and its length, as two arguments.
+#define VALUES(...) (LLVMValueRef[]){__VA_ARGS__}, (unsigned)COUNT_OF(((LLVMValueRef[]){__VA_ARGS__}))
+
+// An integer or float constant; for a vector type, in every lane.
+LLVMValueRef ir_int(LLVMTypeRef type, uint64_t value);
+LLVMValueRef ir_float(LLVMTypeRef type, double value);
+LLVMValueRef ir_i32(Lowering *l, uint32_t value);
+LLVMValueRef ir_i64(Lowering *l, uint64_t value);
+
+// `lane`, or a vector of it if `shape` is a vector.
+LLVMTypeRef ir_shaped(LLVMTypeRef shape, LLVMTypeRef lane);
+LLVMValueRef ir_splat(Lowering *l, LLVMValueRef lane, unsigned count);
+
+LLVMValueRef ir_binary(Lowering *l, LLVMOpcode opcode, LLVMValueRef a, LLVMValueRef b);
+LLVMValueRef ir_compare(Lowering *l, LLVMIntPredicate predicate, LLVMValueRef a, LLVMValueRef b);
+LLVMValueRef ir_select(Lowering *l, LLVMValueRef condition, LLVMValueRef a, LLVMValueRef b);
+LLVMValueRef ir_bitcast(Lowering *l, LLVMValueRef value, LLVMTypeRef type);
+// Cuts an integer, or extends it with zeros.
+LLVMValueRef ir_resize(Lowering *l, LLVMValueRef value, LLVMTypeRef type);
+// Either may be NULL, for true.
+LLVMValueRef ir_both(Lowering *l, LLVMValueRef a, LLVMValueRef b);
+
+LLVMValueRef ir_alloca(Lowering *l, uint64_t size, uint64_t align);
+LLVMValueRef ir_offset(Lowering *l, LLVMValueRef pointer, uint64_t bytes);
+// The address of item `index`, an i64, among items of `size` bytes.
+LLVMValueRef ir_item(Lowering *l, LLVMValueRef pointer, LLVMValueRef index, uint64_t size);
+LLVMValueRef ir_load(Lowering *l, LLVMTypeRef type, LLVMValueRef pointer, uint64_t align);
+LLVMValueRef ir_store(Lowering *l, LLVMValueRef value, LLVMValueRef pointer, uint64_t align);
+void ir_clear(Lowering *l, LLVMValueRef pointer, uint64_t size, uint64_t align);
+unsigned ir_space(LLVMValueRef pointer);
+LLVMValueRef ir_to_space(Lowering *l, LLVMValueRef pointer, unsigned space);
+uint64_t ir_size(Lowering *l, LLVMTypeRef type);
+
+LLVMBasicBlockRef ir_block(Lowering *l, const char *name);
+// Moves the builder to the end of `block`, which control can reach.
+void ir_enter(Lowering *l, LLVMBasicBlockRef block);
+// Jumps to `block`, unless control cannot get here.
+void ir_jump(Lowering *l, LLVMBasicBlockRef block);
+// A branch whose `likely` side is nearly always taken.
+void ir_branch_likely(Lowering *l, LLVMValueRef condition, LLVMBasicBlockRef likely, LLVMBasicBlockRef rare);
+
+// Calls a function by name, declaring it from the arguments' types on first use.
+LLVMValueRef ir_call(Lowering *l, const char *name, LLVMTypeRef result, LLVMValueRef *args, unsigned count);
+// Calls an intrinsic. `overload` is the one type that completes its name, or NULL.
+LLVMValueRef ir_intrinsic(Lowering *l, const char *name, LLVMTypeRef overload, LLVMValueRef *args, unsigned count);
+// Assembly that is never dropped, copied or moved across other effects.
+LLVMValueRef ir_asm(Lowering *l, const char *text, const char *constraints, LLVMTypeRef result, LLVMValueRef *args,
+                    unsigned count);
+
+// `index` is LLVMAttributeFunctionIndex, or a parameter's position counted from 1. `holder` is a function or a call.
+void ir_attribute(Lowering *l, LLVMValueRef holder, LLVMAttributeIndex index, const char *name, uint64_t value);
+void ir_type_attribute(Lowering *l, LLVMAttributeIndex index, const char *name, LLVMTypeRef type);
+void ir_text_attribute(Lowering *l, LLVMAttributeIndex index, const char *name, const char *value);
+void ir_metadata(Lowering *l, LLVMValueRef instruction, const char *name, LLVMValueRef *items, unsigned count);
+
+#define IR_FUNCTION ((LLVMAttributeIndex)LLVMAttributeFunctionIndex)
