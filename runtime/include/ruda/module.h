@@ -11,7 +11,7 @@
  *     return ruda_call_end(&call, status);
  *
  * Pointers are 8 bytes and no struct here has hidden padding. A descriptor with a `slot` lives in writable memory and
- * starts with that field 0: the runtime numbers it there on first use. The runtime keeps no pointer into an object
+ * starts with that field 0: the runtime stamps it there on first use. The runtime keeps no pointer into an object
  * after a call, so a shared library that holds one can be unloaded. */
 #ifndef RUDA_MODULE_H
 #define RUDA_MODULE_H
@@ -125,7 +125,7 @@ typedef struct ruda_kernel {
     uint32_t static_shared_bytes; /* what the image itself declares */
     uint32_t extra_shared_bytes;  /* `shared` arrays placed first in dynamic shared memory, which the runtime adds to
                                      the launch's shared_bytes (NVIDIA, above 48 KiB); 0 on the CPU */
-    uint32_t required_units;      /* a ruda must have exactly so many units; 0 for any number */
+    uint32_t required_units;      /* a ruda must have exactly so many units, all along x; 0 for any shape */
     uint32_t max_units;           /* a ruda may have at most so many; 0 for the device's limit */
     uint64_t slot;
 } ruda_kernel;
@@ -214,7 +214,8 @@ RUDA_API ruda_status ruda_call_launch(ruda_call *call, ruda_kernel *kernel, cons
 
 /* Device memory for `count` elements of `size` bytes, aligned to 256, in stream order.
  * The first two last until the call ends. The third is zeroed once and kept with the stream under `key`: it holds what
- * earlier calls left there, unless it had to grow or a graph capture has begun or ended, when it is all zeros again. */
+ * earlier calls left there, or all zeros again after it has grown, been trimmed or seen a launch fail. Each graph
+ * capture has its own. */
 RUDA_API ruda_status ruda_call_scratch(ruda_call *call, uint64_t count, uint64_t size, void **out);
 RUDA_API ruda_status ruda_call_scratch_zeroed(ruda_call *call, uint64_t count, uint64_t size, void **out);
 RUDA_API ruda_status ruda_call_scratch_kept(ruda_call *call, uint64_t key, uint64_t count, uint64_t size, void **out);

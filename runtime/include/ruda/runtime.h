@@ -66,6 +66,9 @@ enum { RUDA_MAX_RANK = 8 };
 
 typedef struct ruda_device ruda_device;
 typedef struct ruda_stream ruda_stream;
+typedef struct ruda_event ruda_event;
+typedef struct ruda_program ruda_program;
+typedef struct ruda_function ruda_function;
 
 typedef struct ruda_dim3 {
     uint32_t x, y, z;
@@ -92,22 +95,79 @@ typedef struct ruda_tensor_arg {
     uint64_t span; /* the number of elements from there to the highest; 0 if the tensor is empty */
 } ruda_tensor_arg;
 
-/* Devices. A name is "cuda:N", "hip:N", "cpu", "cpu:32" or "cpu:64"; NULL means $RUDA_DEVICE, else the best. */
+typedef struct ruda_device_info {
+    char name[16];   /* for ruda_device_open */
+    char target[32]; /* for rudac --target */
+    char model[256];
+    uint64_t memory_bytes, l2_bytes;
+    uint64_t plane_dim, multiprocessors;
+    uint64_t max_units_per_ruda, max_units_per_multiprocessor;
+    uint64_t max_shared_bytes, shared_bytes_per_multiprocessor;
+    uint64_t max_ruda_count[3];
+    uint64_t reserved[8];
+} ruda_device_info;
+
+/* Devices. A name is "cuda:N", "hip:N", "cpu", "cpu:32" or "cpu:64"; NULL means $RUDA_DEVICE, else the best.
+ * ruda_device_list counts them all, and describes the first `capacity`, best first. */
+RUDA_API ruda_status ruda_device_list(ruda_device_info *infos, size_t capacity, size_t *count);
 RUDA_API ruda_status ruda_device_open(const char *name, ruda_device **out);
 RUDA_API void ruda_device_close(ruda_device *device);
+RUDA_API const ruda_device_info *ruda_device_describe(ruda_device *device);
 RUDA_API ruda_stream *ruda_device_stream(ruda_device *device);
 
-/* Streams. `native` is a CUstream or a hipStream_t, NULL being their default stream; it stays the caller's. */
+/* Streams. `native` is a CUstream or a hipStream_t, NULL being their default stream. It stays the caller's, who
+ * destroys it only after ruda_stream_release. */
+RUDA_API ruda_status ruda_stream_create(ruda_device *device, ruda_stream **out);
 RUDA_API ruda_status ruda_stream_wrap(ruda_device *device, void *native, ruda_stream **out);
 RUDA_API void ruda_stream_release(ruda_stream *stream);
+RUDA_API void *ruda_stream_native(ruda_stream *stream);
+RUDA_API ruda_device *ruda_stream_device(ruda_stream *stream);
+RUDA_API ruda_status ruda_stream_trim(ruda_stream *stream); /* gives back the scratch memory kept for host fns */
 RUDA_API ruda_status ruda_sync(ruda_stream *stream);
 RUDA_API ruda_status ruda_stream_status(ruda_stream *stream); /* any fault so far, without waiting */
+
+/* Events mark a point in a stream. ruda_stream_wait holds the stream's later work until then, but not the host. */
+RUDA_API ruda_status ruda_event_create(ruda_device *device, ruda_event **out);
+RUDA_API void ruda_event_destroy(ruda_event *event);
+RUDA_API ruda_status ruda_event_record(ruda_stream *stream, ruda_event *event);
+RUDA_API ruda_status ruda_stream_wait(ruda_stream *stream, ruda_event *event);
+RUDA_API ruda_status ruda_event_query(ruda_event *event);
+RUDA_API ruda_status ruda_event_sync(ruda_event *event);
+RUDA_API ruda_status ruda_event_elapsed(ruda_event *start, ruda_event *end, double *seconds); /* waits for both */
 
 /* Memory, in stream order. On return ruda_upload's `src` can be reused and ruda_download's `dst` is filled. */
 RUDA_API ruda_status ruda_alloc(ruda_stream *stream, size_t bytes, void **out);
 RUDA_API ruda_status ruda_free(ruda_stream *stream, void *memory);
 RUDA_API ruda_status ruda_upload(ruda_stream *stream, void *dst, const void *src, size_t bytes);
 RUDA_API ruda_status ruda_download(ruda_stream *stream, void *dst, const void *src, size_t bytes);
+RUDA_API ruda_status ruda_upload_file(ruda_stream *stream, void *dst, const char *path, uint64_t offset, size_t bytes);
+
+/* These do not wait. Either side of ruda_copy may be the host's memory, best pinned, or the device's.
+ * ruda_copy_between takes any two devices, and is ordered on both streams. */
+RUDA_API ruda_status ruda_fill(ruda_stream *stream, void *dst, uint8_t byte, size_t bytes);
+RUDA_API ruda_status ruda_copy(ruda_stream *stream, void *dst, const void *src, size_t bytes);
+RUDA_API ruda_status ruda_copy_between(ruda_stream *to, void *dst, ruda_stream *from, const void *src, size_t bytes);
+
+/* Host memory that the device can reach. */
+RUDA_API ruda_status ruda_pinned_alloc(ruda_device *device, size_t bytes, void **out);
+RUDA_API ruda_status ruda_pinned_free(ruda_device *device, void *memory);
+
+/* Loose PTX, cubin or HSACO. `args` holds every parameter of the kernel, laid out as a C struct with no tail padding.
+ * A function lasts as long as its program. */
+RUDA_API ruda_status ruda_program_load(ruda_device *device, const void *image, size_t bytes, ruda_program **out);
+RUDA_API ruda_status ruda_program_load_file(ruda_device *device, const char *path, ruda_program **out);
+RUDA_API void ruda_program_unload(ruda_program *program);
+RUDA_API ruda_status ruda_program_function(ruda_program *program, const char *name, ruda_function **out);
+RUDA_API ruda_status ruda_launch(ruda_stream *stream, ruda_function *function, ruda_grid grid, const void *args,
+                                 size_t bytes);
+
+/* DLPack 1.x, with no copy. An imported tensor is a view: `from` stays the caller's. The deleter of an exported one
+ * calls `release(owner)`, unless that is NULL. */
+struct DLManagedTensorVersioned;
+RUDA_API ruda_status ruda_tensor_from_dlpack(ruda_device *device, const struct DLManagedTensorVersioned *from,
+                                             int for_writing, ruda_tensor *out);
+RUDA_API ruda_status ruda_tensor_to_dlpack(ruda_device *device, const ruda_tensor *from, void (*release)(void *owner),
+                                           void *owner, struct DLManagedTensorVersioned **out);
 
 /* A grid with one unit for each element, and perhaps some over. For 0 elements it launches nothing. */
 RUDA_API ruda_grid ruda_grid_for(ruda_stream *stream, size_t elements);

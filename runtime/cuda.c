@@ -1,0 +1,193 @@
+// NVIDIA devices, through the CUDA driver API and the device's primary context, which the CUDA runtime uses too.
+//
+// The numbers and signatures are those of cuda.h, which the build does not need.
+#include <dlfcn.h>
+#include <string.h>
+
+#include "internal.h"
+
+enum {
+    MAX_THREADS_PER_BLOCK = 1,
+    MAX_GRID_DIM_X = 5,
+    MAX_GRID_DIM_Y = 6,
+    MAX_GRID_DIM_Z = 7,
+    WARP_SIZE = 10,
+    MULTIPROCESSOR_COUNT = 16,
+    L2_CACHE_SIZE = 38,
+    MAX_THREADS_PER_MULTIPROCESSOR = 39,
+    COMPUTE_CAPABILITY_MAJOR = 75,
+    COMPUTE_CAPABILITY_MINOR = 76,
+    MAX_SHARED_MEMORY_PER_MULTIPROCESSOR = 81,
+    MAX_SHARED_MEMORY_PER_BLOCK_OPTIN = 97,
+    MEMORY_POOLS_SUPPORTED = 115,
+};
+enum { MAX_DYNAMIC_SHARED_SIZE_BYTES = 8 };
+enum { JIT_ERROR_LOG_BUFFER = 5, JIT_ERROR_LOG_BUFFER_SIZE_BYTES = 6 };
+enum { ERROR_UNSUPPORTED_PTX_VERSION = 222 };
+enum { DEFAULT_SHARED_BYTES = 48 << 10 };
+
+typedef struct Cuda {
+    int (*error_string)(int result, const char **text);
+    int (*driver_version)(int *version);
+    int (*context_retain)(void **context, int device);
+    int (*context_release)(int device);
+    int (*context_current)(void **context);
+    int (*context_push)(void *context);
+    int (*context_pop)(void **context);
+    int (*copy)(void *dst, const void *src, size_t bytes, void *stream);
+    int (*module_load)(void **module, const void *image, unsigned option_count, int *options, void **values);
+    int (*function_set_attribute)(void *function, int attribute, int value);
+    void *context;
+} Cuda;
+
+static const Symbol symbols[] = {
+    {"cuGetErrorString", offsetof(Cuda, error_string)},
+    {"cuDriverGetVersion", offsetof(Cuda, driver_version)},
+    {"cuDevicePrimaryCtxRetain", offsetof(Cuda, context_retain)},
+    {"cuDevicePrimaryCtxRelease_v2", offsetof(Cuda, context_release)},
+    {"cuCtxGetCurrent", offsetof(Cuda, context_current)},
+    {"cuCtxPushCurrent_v2", offsetof(Cuda, context_push)},
+    {"cuCtxPopCurrent_v2", offsetof(Cuda, context_pop)},
+    {"cuMemcpyAsync", offsetof(Cuda, copy)},
+    {"cuModuleLoadDataEx", offsetof(Cuda, module_load)},
+    {"cuFuncSetAttribute", offsetof(Cuda, function_set_attribute)},
+    {0},
+};
+
+static ruda_status load(ruda_device *device, int *count) {
+    void *library = dlopen("libcuda.so.1", RTLD_LAZY);
+    if (!library)
+        return ruda_fail(RUDA_ERROR_NO_DEVICE, "There is no CUDA device: the NVIDIA driver could not be loaded (%s).",
+                         dlerror());
+    return ruda_gpu_load(device, library, sizeof(Cuda), symbols, count);
+}
+
+static ruda_status describe(ruda_device *device) {
+    ruda_device_info *info = &device->info;
+    uint64_t major = 0, minor = 0, has_pools = 0;
+    const Attribute attributes[] = {
+        {COMPUTE_CAPABILITY_MAJOR, &major},
+        {COMPUTE_CAPABILITY_MINOR, &minor},
+        {MEMORY_POOLS_SUPPORTED, &has_pools},
+        {WARP_SIZE, &info->plane_dim},
+        {MULTIPROCESSOR_COUNT, &info->multiprocessors},
+        {L2_CACHE_SIZE, &info->l2_bytes},
+        {MAX_THREADS_PER_BLOCK, &info->max_units_per_ruda},
+        {MAX_THREADS_PER_MULTIPROCESSOR, &info->max_units_per_multiprocessor},
+        {MAX_SHARED_MEMORY_PER_BLOCK_OPTIN, &info->max_shared_bytes},
+        {MAX_SHARED_MEMORY_PER_MULTIPROCESSOR, &info->shared_bytes_per_multiprocessor},
+        {MAX_GRID_DIM_X, &device->max_ruda_count[0]},
+        {MAX_GRID_DIM_Y, &device->max_ruda_count[1]},
+        {MAX_GRID_DIM_Z, &device->max_ruda_count[2]},
+        {0},
+    };
+    TRY(ruda_gpu_describe(device, attributes));
+    device->arch = (uint32_t)(10 * major + minor);
+    device->has_pools = has_pools;
+    snprintf(info->target, sizeof info->target, "sm_%u", device->arch);
+    return RUDA_OK;
+}
+
+static ruda_status attach(ruda_device *device) {
+    Cuda *cuda = device->vendor;
+    return ruda_check(device, cuda->context_retain(&cuda->context, device->handle), "start the primary context");
+}
+
+static void detach(ruda_device *device) {
+    const Cuda *cuda = device->vendor;
+    cuda->context_release(device->handle);
+}
+
+static int enter(ruda_device *device, Scope *scope) {
+    const Cuda *cuda = device->vendor;
+    void *current = NULL;
+    int result = cuda->context_current(&current);
+    if (result != RESULT_OK || current == cuda->context)
+        return result;
+    result = cuda->context_push(cuda->context);
+    scope->switched = result == RESULT_OK;
+    return result;
+}
+
+static void leave(ruda_device *device, const Scope *scope) {
+    (void)scope;
+    const Cuda *cuda = device->vendor;
+    void *ours;
+    cuda->context_pop(&ours);
+}
+
+static int copy(ruda_device *device, void *dst, const void *src, size_t bytes, void *stream) {
+    const Cuda *cuda = device->vendor;
+    return cuda->copy(dst, src, bytes, stream);
+}
+
+// Asks for all that the device has, so that it is done once, and threads cannot lower each other's limit.
+static int allow_large_shared(ruda_device *device, ruda_function *function) {
+    const Cuda *cuda = device->vendor;
+    int dynamic = (int)(device->info.max_shared_bytes - function->static_shared_bytes);
+    int result = cuda->function_set_attribute(function->handle, MAX_DYNAMIC_SHARED_SIZE_BYTES, dynamic);
+    if (result == RESULT_OK)
+        function->has_large_shared = true;
+    return result;
+}
+
+static int launch(ruda_device *device, ruda_function *function, const Launch *launch, void *stream) {
+    if (function->static_shared_bytes + launch->shared_bytes > DEFAULT_SHARED_BYTES && !function->has_large_shared) {
+        int result = allow_large_shared(device, function);
+        if (result != RESULT_OK)
+            return result;
+    }
+    return ruda_gpu_launch(device, function->handle, launch, stream, NULL);
+}
+
+static const char *explain(ruda_device *device, int result) {
+    const Cuda *cuda = device->vendor;
+    const char *text = NULL;
+    cuda->error_string(result, &text);
+    return text ? text : "unknown error";
+}
+
+static ruda_status ptx_too_new(ruda_device *device, const char *version, const char *what) {
+    const Cuda *cuda = device->vendor;
+    int driver = 0;
+    cuda->driver_version(&driver);
+    version += strspn(version, " \t");
+    return ruda_fail(
+        RUDA_ERROR_BAD_MODULE,
+        "Could not load `%s` on %s: it needs PTX version %.*s, which this driver, for CUDA %d.%d, does not "
+        "know. Update the NVIDIA driver.",
+        what, device->info.name, (int)strspn(version, "0123456789."), version, driver / 1000, driver % 1000 / 10);
+}
+
+static ruda_status load_image(ruda_device *device, const char *image, const char *what, void **module) {
+    const Cuda *cuda = device->vendor;
+    char log[ERROR_BYTES / 2] = "";
+    int options[] = {JIT_ERROR_LOG_BUFFER, JIT_ERROR_LOG_BUFFER_SIZE_BYTES};
+    void *values[] = {log, (void *)(sizeof log - 1)}; // NOLINT(performance-no-int-to-ptr): as the driver takes it
+    int result = cuda->module_load(module, image, COUNT_OF(options), options, values);
+
+    static const char directive[] = ".version";
+    const char *version = result == ERROR_UNSUPPORTED_PTX_VERSION ? strstr(image, directive) : NULL;
+    if (version)
+        return ptx_too_new(device, version + strlen(directive), what);
+    ruda_status status = ruda_check(device, result, "load `%s`", what);
+    if (status != RUDA_ERROR_DRIVER)
+        return status;
+    return ruda_fail(RUDA_ERROR_BAD_MODULE, "%s%s%s", ruda_last_error(), log[0] ? " " : "", log);
+}
+
+const Driver ruda_cuda_driver = {
+    .name = "cuda",
+    .title = "CUDA",
+    .kind = RUDA_TARGET_CUDA,
+    .load = load,
+    .describe = describe,
+    .attach = attach,
+    .detach = detach,
+    .enter = enter,
+    .leave = leave,
+    .copy = copy,
+    .launch = launch,
+    .explain = explain,
+    .load_image = load_image,
+};

@@ -1,0 +1,125 @@
+// The one interface behind which CUDA, HIP and the CPU lie.
+//
+// HIP copies most of CUDA's driver API, signatures and result codes included. That common part is `Api`, which a GPU
+// fills straight from its library and the CPU with functions of its own. `Driver` holds what differs.
+#ifndef RUDA_DRIVER_H
+#define RUDA_DRIVER_H
+
+#include <stdbool.h>
+
+#include "ruda/module.h"
+
+// Values that CUDA and HIP agree on.
+enum { RESULT_OK = 0, RESULT_OUT_OF_MEMORY = 2, RESULT_NOT_FOUND = 500, RESULT_NOT_READY = 600 };
+enum { STREAM_BLOCKING = 0, STREAM_NON_BLOCKING = 1 };
+enum { CAPTURE_STATUS_NONE = 0, CAPTURE_MODE_RELAXED = 2 };
+enum { HOST_PORTABLE = 1, HOST_MAPPED = 2 };
+enum { FUNCTION_MAX_UNITS = 0, FUNCTION_SHARED_BYTES = 1 };
+
+typedef struct Api {
+    int (*alloc)(void **out, size_t bytes);
+    int (*free)(void *memory);
+    int (*alloc_async)(void **out, size_t bytes, void *stream);
+    int (*free_async)(void *memory, void *stream);
+    int (*host_alloc)(void **out, size_t bytes, unsigned flags);
+    int (*host_free)(void *memory);
+    int (*fill)(void *dst, unsigned char byte, size_t bytes, void *stream);
+    int (*upload)(void *dst, const void *src, size_t bytes, void *stream);
+    int (*download)(void *dst, const void *src, size_t bytes, void *stream);
+
+    int (*device_sync)(void);
+    int (*stream_create)(void **out, unsigned flags);
+    int (*stream_destroy)(void *stream);
+    int (*stream_sync)(void *stream);
+    int (*stream_wait)(void *stream, void *event, unsigned flags);
+    int (*capture_info)(void *stream, int *status, uint64_t *id, void *graph, void *nodes, size_t *node_count);
+    int (*exchange_capture_mode)(int *mode);
+
+    int (*event_create)(void **out, unsigned flags);
+    int (*event_destroy)(void *event);
+    int (*event_record)(void *event, void *stream);
+    int (*event_query)(void *event);
+    int (*event_sync)(void *event);
+    int (*event_elapsed)(float *milliseconds, void *start, void *end);
+
+    // The CPU, which loads nothing, leaves the rest NULL.
+    int (*init)(unsigned flags);
+    int (*device_count)(int *count);
+    int (*device_get)(int *handle, int ordinal);
+    int (*device_model)(char *name, int size, int handle);
+    int (*device_memory)(size_t *bytes, int handle);
+    int (*device_attribute)(int *value, int attribute, int handle);
+    int (*module_unload)(void *module);
+    int (*module_function)(void **out, void *module, const char *name);
+    int (*function_attribute)(int *value, int attribute, void *function);
+    int (*launch)(void *function, unsigned count_x, unsigned count_y, unsigned count_z, unsigned dim_x, unsigned dim_y,
+                  unsigned dim_z, unsigned shared_bytes, void *stream, void **params, void **extra);
+} Api;
+
+// What a thread was doing before it entered a device, to be put back when it leaves.
+typedef struct Scope {
+    bool switched, relaxed;
+    int previous_device, capture_mode;
+} Scope;
+
+// A launch whose shape is known to be within the device's limits.
+typedef struct Launch {
+    ruda_dim3 count, dim;
+    uint32_t shared_bytes;
+    const void *args;
+    size_t size;
+} Launch;
+
+typedef struct Driver {
+    const char *name;  // "cuda"
+    const char *title; // "CUDA"
+    uint32_t kind;     // RUDA_TARGET_*
+
+    // Fills the device's `api` and counts the driver's devices. RUDA_ERROR_NO_DEVICE says why there is none.
+    ruda_status (*load)(ruda_device *device, int *count);
+    // Fills in what device number `ordinal` is, without starting it.
+    ruda_status (*describe)(ruda_device *device);
+    ruda_status (*attach)(ruda_device *device);
+    void (*detach)(ruda_device *device);
+
+    // These return the driver's results.
+    int (*enter)(ruda_device *device, Scope *scope);
+    void (*leave)(ruda_device *device, const Scope *scope); // only if `switched`
+    int (*copy)(ruda_device *device, void *dst, const void *src, size_t bytes, void *stream);
+    int (*launch)(ruda_device *device, ruda_function *function, const Launch *launch, void *stream);
+    const char *(*explain)(ruda_device *device, int result);
+
+    // NULL on the CPU. The image ends with a NUL and outlives the module.
+    ruda_status (*load_image)(ruda_device *device, const char *image, const char *what, void **module);
+} Driver;
+
+extern const Driver ruda_cuda_driver, ruda_hip_driver, ruda_cpu_driver;
+
+// gpu.c: what CUDA and HIP share.
+
+typedef struct Symbol {
+    const char *name;
+    size_t offset; // of a function pointer in a table
+} Symbol;
+
+typedef struct Attribute {
+    int id;
+    uint64_t *value;
+} Attribute;
+
+// Fills the device's `api`, and a new `vendor` of `vendor_size` bytes with `symbols`, then starts the driver.
+ruda_status ruda_gpu_load(ruda_device *device, void *library, size_t vendor_size, const Symbol *symbols, int *count);
+// Finds the device's handle, model and memory, and reads `attributes`. Both lists end with a row of zeros.
+ruda_status ruda_gpu_describe(ruda_device *device, const Attribute *attributes);
+int ruda_gpu_launch(ruda_device *device, void *function, const Launch *launch, void *stream, void *end_marker);
+
+// workers.c: the CPU's threads.
+
+typedef struct Pool Pool;
+
+Pool *ruda_pool_create(unsigned cores, size_t shared_bytes);
+void ruda_pool_destroy(Pool *pool);
+// Returns when every ruda has run, or false when memory ran out.
+bool ruda_pool_run(Pool *pool, ruda_cpu_entry entry, uint32_t static_shared_bytes, const Launch *launch);
+
+#endif

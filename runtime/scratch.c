@@ -1,0 +1,236 @@
+// Scratch memory for host fns.
+//
+// A stream runs its calls in order, so each can reuse the memory of the one before: a call bumps through one arena,
+// which grows until it holds the largest call. Nothing then is allocated, and a captured graph gets no extra node.
+//
+// A graph may be replayed at any time on any stream. So each capture has a workspace of its own, which is set up
+// outside the graph and never shrinks before the stream is released.
+#include <inttypes.h>
+#include <stdlib.h>
+
+#include "internal.h"
+
+enum { SMALLEST_ARENA = 64 << 10, LARGEST_DOUBLED = 64 << 20 };
+
+#define MAX_SCRATCH_BYTES (UINT64_C(1) << 56)
+
+typedef struct Block {
+    struct Block *next;
+    char *memory;
+    uint64_t bytes;
+    uint64_t key; // of a kept block
+} Block;
+
+struct Workspace {
+    Workspace *next;
+    bool captured;
+    uint64_t capture;
+    Block *arena; // a list of at most one
+    uint64_t used;
+    Block *kept;
+    Block *outgrown; // the current call, or a graph, may still use these
+};
+
+static void move(Block **from, Block **to) {
+    Block *block = *from;
+    *from = block->next;
+    block->next = *to;
+    *to = block;
+}
+
+static void move_all(Block **from, Block **to) {
+    while (*from)
+        move(from, to);
+}
+
+// Blocks that the driver will not take back now stay on the list.
+static ruda_status free_outgrown(ruda_device *device, Workspace *workspace, void *native) {
+    while (workspace->outgrown) {
+        Block *block = workspace->outgrown;
+        if (workspace->captured)
+            TRY(ruda_check(device, device->api.free(block->memory), "free memory"));
+        else
+            TRY(ruda_native_free(device, native, block->memory));
+        workspace->outgrown = block->next;
+        free(block);
+    }
+    return RUDA_OK;
+}
+
+static ruda_status empty(ruda_device *device, Workspace *workspace, void *native) {
+    move_all(&workspace->arena, &workspace->outgrown);
+    move_all(&workspace->kept, &workspace->outgrown);
+    return free_outgrown(device, workspace, native);
+}
+
+static Workspace *find_workspace(const ruda_stream *stream, bool captured, uint64_t capture) {
+    Workspace *workspace = stream->workspaces;
+    while (workspace && (workspace->captured != captured || workspace->capture != capture))
+        workspace = workspace->next;
+    return workspace;
+}
+
+static ruda_status choose_workspace(ruda_stream *stream) {
+    if (stream->call_workspace)
+        return RUDA_OK;
+    bool captured;
+    uint64_t capture;
+    TRY(ruda_stream_capture(stream, &captured, &capture));
+    Workspace *workspace = find_workspace(stream, captured, capture);
+    if (!workspace) {
+        workspace = malloc(sizeof *workspace);
+        if (!workspace)
+            return ruda_no_host_memory();
+        *workspace = (Workspace){.next = stream->workspaces, .captured = captured, .capture = capture};
+        stream->workspaces = workspace;
+    }
+    stream->call_workspace = workspace;
+    return RUDA_OK;
+}
+
+// Gives the size in whole multiples of ALIGNMENT, and at least one, so that even empty scratch has an address.
+static ruda_status begin_request(ruda_stream *stream, uint64_t count, uint64_t size, uint64_t *bytes) {
+    if (__builtin_mul_overflow(count, size, bytes) || *bytes > MAX_SCRATCH_BYTES)
+        return ruda_fail(RUDA_ERROR_OUT_OF_MEMORY,
+                         "Could not allocate scratch for %" PRId64 " elements of %" PRIu64
+                         " bytes on %s: out of memory.",
+                         (int64_t)count, size, stream->device->info.name);
+    *bytes = round_up(max_u64(*bytes, 1), ALIGNMENT);
+    return choose_workspace(stream);
+}
+
+// Doubling keeps growth rare; beyond some size the memory that it wastes matters more.
+static uint64_t with_room_to_grow(uint64_t bytes) {
+    uint64_t rounded = ALIGNMENT;
+    while (rounded < bytes && rounded < LARGEST_DOUBLED)
+        rounded *= 2;
+    return round_up(bytes, rounded);
+}
+
+// Leaves the block first on the outgrown list, from where the caller moves it once it is fit for use.
+static ruda_status add_block(ruda_stream *stream, uint64_t bytes) {
+    ruda_device *device = stream->device;
+    Workspace *workspace = stream->call_workspace;
+    Block *block = malloc(sizeof *block);
+    if (!block)
+        return ruda_no_host_memory();
+    bytes = with_room_to_grow(bytes);
+    void *memory = NULL;
+    ruda_status status =
+        workspace->captured ? ruda_check(device, device->api.alloc(&memory, bytes), "allocate %" PRIu64 " bytes", bytes)
+                            : ruda_native_alloc(device, stream->native, bytes, &memory);
+    if (status != RUDA_OK) {
+        free(block);
+        return status;
+    }
+    *block = (Block){.next = workspace->outgrown, .memory = memory, .bytes = bytes};
+    workspace->outgrown = block;
+    return RUDA_OK;
+}
+
+// The new arena has room for what the call has taken already, so that the next such call fits.
+static ruda_status grow_arena(ruda_stream *stream, uint64_t bytes) {
+    Workspace *workspace = stream->call_workspace;
+    move_all(&workspace->arena, &workspace->outgrown);
+    TRY(add_block(stream, max_u64(workspace->used + bytes, SMALLEST_ARENA)));
+    move(&workspace->outgrown, &workspace->arena);
+    return RUDA_OK;
+}
+
+ruda_status ruda_call_scratch(ruda_call *call, uint64_t count, uint64_t size, void **out) {
+    ruda_stream *stream = call->stream;
+    uint64_t bytes;
+    TRY(begin_request(stream, count, size, &bytes));
+    Workspace *workspace = stream->call_workspace;
+    while (!workspace->arena || workspace->used + bytes > workspace->arena->bytes) {
+        Scope scope;
+        TRY(ruda_device_enter(stream->device, &scope));
+        TRY(ruda_device_leave(stream->device, &scope, grow_arena(stream, bytes)));
+    }
+    *out = workspace->arena->memory + workspace->used;
+    workspace->used += bytes;
+    return RUDA_OK;
+}
+
+ruda_status ruda_call_scratch_zeroed(ruda_call *call, uint64_t count, uint64_t size, void **out) {
+    TRY(ruda_call_scratch(call, count, size, out));
+    uint64_t bytes = count * size;
+    return bytes ? ruda_native_zero(call->stream->device, call->stream->native, *out, bytes) : RUDA_OK;
+}
+
+// A graph must not clear its kept memory at each replay, so that is done beside it.
+static ruda_status add_kept(ruda_stream *stream, uint64_t key, uint64_t bytes) {
+    ruda_device *device = stream->device;
+    Workspace *workspace = stream->call_workspace;
+    TRY(add_block(stream, bytes));
+    Block *block = workspace->outgrown;
+    void *native = workspace->captured ? device->side_stream : stream->native;
+    TRY(ruda_native_zero(device, native, block->memory, block->bytes));
+    if (workspace->captured)
+        TRY(ruda_native_sync(device, native));
+    block->key = key;
+    move(&workspace->outgrown, &workspace->kept);
+    return RUDA_OK;
+}
+
+ruda_status ruda_call_scratch_kept(ruda_call *call, uint64_t key, uint64_t count, uint64_t size, void **out) {
+    ruda_stream *stream = call->stream;
+    uint64_t bytes;
+    TRY(begin_request(stream, count, size, &bytes));
+    Workspace *workspace = stream->call_workspace;
+    Block **link = &workspace->kept;
+    while (*link && (*link)->key != key)
+        link = &(*link)->next;
+    if (*link && (*link)->bytes >= bytes) {
+        *out = (*link)->memory;
+        return RUDA_OK;
+    }
+    if (*link)
+        move(link, &workspace->outgrown);
+    Scope scope;
+    TRY(ruda_device_enter(stream->device, &scope));
+    ruda_status status = add_kept(stream, key, bytes);
+    if (status == RUDA_OK)
+        *out = workspace->kept->memory;
+    return ruda_device_leave(stream->device, &scope, status);
+}
+
+void ruda_scratch_forget_kept(ruda_stream *stream) {
+    Workspace *workspace = stream->call_workspace;
+    if (workspace)
+        move_all(&workspace->kept, &workspace->outgrown);
+}
+
+void ruda_scratch_end_call(ruda_stream *stream) {
+    Workspace *workspace = stream->call_workspace;
+    stream->call_workspace = NULL;
+    workspace->used = 0;
+    Scope scope;
+    if (workspace->outgrown && !workspace->captured && ruda_device_enter(stream->device, &scope) == RUDA_OK)
+        ruda_device_leave(stream->device, &scope, free_outgrown(stream->device, workspace, stream->native));
+}
+
+static ruda_status trim(ruda_stream *stream) {
+    TRY(ruda_stream_refuse_capture(stream, "be trimmed"));
+    Workspace *workspace = find_workspace(stream, false, 0);
+    return workspace ? empty(stream->device, workspace, stream->native) : RUDA_OK;
+}
+
+ruda_status ruda_stream_trim(ruda_stream *stream) {
+    Scope scope;
+    TRY(ruda_stream_enter(stream, &scope));
+    return ruda_stream_leave(stream, &scope, trim(stream));
+}
+
+void ruda_scratch_free(ruda_stream *stream) {
+    while (stream->workspaces) {
+        Workspace *workspace = stream->workspaces;
+        stream->workspaces = workspace->next;
+        while (empty(stream->device, workspace, stream->device->side_stream) != RUDA_OK) {
+            Block *lost = workspace->outgrown;
+            workspace->outgrown = lost->next;
+            free(lost);
+        }
+        free(workspace);
+    }
+}
