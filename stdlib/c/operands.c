@@ -1,0 +1,85 @@
+// The rules for operations and dtypes that ruda/std.h states.
+#include "operands.h"
+
+static const char *const op_names[] = {
+    [RUDA_SUM] = "RUDA_SUM",       [RUDA_PROD] = "RUDA_PROD",     [RUDA_MEAN] = "RUDA_MEAN",
+    [RUDA_MIN] = "RUDA_MIN",       [RUDA_MAX] = "RUDA_MAX",       [RUDA_MAX_ABS] = "RUDA_MAX_ABS",
+    [RUDA_ARGMIN] = "RUDA_ARGMIN", [RUDA_ARGMAX] = "RUDA_ARGMAX", [RUDA_ANY] = "RUDA_ANY",
+    [RUDA_ALL] = "RUDA_ALL",
+};
+
+const char *op_name(ruda_op op) {
+    return op >= RUDA_SUM && op <= RUDA_ALL ? op_names[op] : NULL;
+}
+
+bool dtype_is_float(ruda_dtype dtype) {
+    return dtype >= RUDA_F16 && dtype <= RUDA_F64;
+}
+
+bool dtype_is_signed_integer(ruda_dtype dtype) {
+    return dtype >= RUDA_I8 && dtype <= RUDA_I64;
+}
+
+ruda_dtype dtype_bits(ruda_dtype dtype) {
+    static const ruda_dtype by_size[] = {[1] = RUDA_U8, [2] = RUDA_U16, [4] = RUDA_U32, [8] = RUDA_U64};
+    return by_size[ruda_dtype_size(dtype)];
+}
+
+ruda_tensor tensor_as(const ruda_tensor *tensor, ruda_dtype dtype) {
+    ruda_tensor view = *tensor;
+    view.dtype = dtype;
+    return view;
+}
+
+OrderMasks order_masks(ruda_op op, ruda_dtype dtype) {
+    bool smallest = op == RUDA_MIN || op == RUDA_ARGMIN;
+    if (dtype_is_float(dtype)) {
+        uint64_t sign = UINT64_C(1) << (dtype == RUDA_F64 ? 63 : 31); // halves are ranked as f32
+        return (OrderMasks){.keep = op == RUDA_MAX_ABS ? ~sign : UINT64_MAX, .flip = smallest ? sign : 0};
+    }
+    uint64_t ones = UINT64_MAX >> (64 - (8 * ruda_dtype_size(dtype)));
+    uint64_t sign = dtype_is_signed_integer(dtype) ? ones ^ (ones >> 1) : 0;
+    return (OrderMasks){.keep = UINT64_MAX, .flip = smallest ? ones ^ sign : sign};
+}
+
+// The dtype that a sum or a product may widen into.
+static ruda_dtype widened(ruda_dtype dtype) {
+    if (dtype_is_float(dtype))
+        return dtype == RUDA_F64 ? RUDA_F64 : RUDA_F32;
+    return dtype == RUDA_BOOL || dtype_is_signed_integer(dtype) ? RUDA_I64 : RUDA_U64;
+}
+
+static ruda_dtype usual_result(ruda_op op, ruda_dtype dtype) {
+    if (op == RUDA_ARGMIN || op == RUDA_ARGMAX)
+        return RUDA_I64;
+    if (op == RUDA_ANY || op == RUDA_ALL)
+        return RUDA_BOOL;
+    return op == RUDA_MEAN && !dtype_is_float(dtype) ? RUDA_F64 : dtype;
+}
+
+static ruda_status check_result(ruda_stream *stream, ruda_op op, ruda_dtype in, ruda_dtype out) {
+    bool accumulates = op == RUDA_SUM || op == RUDA_PROD;
+    ruda_dtype usual = usual_result(op, in);
+    ruda_dtype wide = accumulates || (op == RUDA_MEAN && dtype_is_float(in)) ? widened(in) : usual;
+    if (out == usual || out == wide || (accumulates && in == RUDA_BOOL && out == RUDA_U64))
+        return RUDA_OK;
+    return ruda_stream_fail(stream, RUDA_ERROR_INVALID_ARGUMENT, "%s of %s gives %s%s%s, but out has dtype %s",
+                            op_name(op), ruda_dtype_name(in), ruda_dtype_name(usual), wide == usual ? "" : " or ",
+                            wide == usual ? "" : ruda_dtype_name(wide), ruda_dtype_name(out));
+}
+
+ruda_status check_operands(ruda_stream *stream, const char *function, ruda_op op, const ruda_tensor *in,
+                           const ruda_tensor *out) {
+    if (!op_name(op))
+        return ruda_stream_fail(stream, RUDA_ERROR_INVALID_ARGUMENT, "%s does not know operation %d", function, op);
+    if (!in || !out)
+        return ruda_stream_fail(stream, RUDA_ERROR_INVALID_ARGUMENT, "%s was given NULL for %s", function,
+                                in ? "out" : "in");
+    if (in->dtype < RUDA_BOOL || in->dtype > RUDA_OPAQUE)
+        return ruda_stream_fail(stream, RUDA_ERROR_INVALID_ARGUMENT, "in has the unknown dtype %d", in->dtype);
+    if (in->dtype > RUDA_F64)
+        return ruda_stream_fail(stream, RUDA_ERROR_UNSUPPORTED,
+                                "%s takes bool, integers, f16, bf16, f32 and f64, but in has dtype %s", function,
+                                ruda_dtype_name(in->dtype));
+    return check_result(stream, op, in->dtype, out->dtype);
+}

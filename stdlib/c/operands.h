@@ -1,0 +1,31 @@
+// What the C entry points share: names for messages, and the ways in which dtypes share an instance.
+#pragma once
+
+#include <ruda/module.h>
+#include <ruda/std.h>
+#include <stdbool.h>
+
+// "RUDA_SUM" and so on; NULL for what is not an operation.
+const char *op_name(ruda_op op);
+
+bool dtype_is_float(ruda_dtype dtype); // f16, bf16, f32 or f64
+bool dtype_is_signed_integer(ruda_dtype dtype);
+
+// The unsigned integer of the same size.
+ruda_dtype dtype_bits(ruda_dtype dtype);
+
+// The same memory as elements of another dtype.
+ruda_tensor tensor_as(const ruda_tensor *tensor, ruda_dtype dtype);
+
+// The fields of `std::op::BitOrder` that rank `dtype` for an extreme or its index. Integers then go as `dtype_bits`.
+// It cannot rank signed integers for RUDA_MAX_ABS.
+typedef struct {
+    uint64_t keep, flip;
+} OrderMasks;
+
+OrderMasks order_masks(ruda_op op, ruda_dtype dtype);
+
+// Refuses an unknown operation, a missing tensor, and dtypes that the operation does not take or give.
+// `function` is the entry point's name.
+ruda_status check_operands(ruda_stream *stream, const char *function, ruda_op op, const ruda_tensor *in,
+                           const ruda_tensor *out);
