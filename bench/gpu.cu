@@ -1,0 +1,292 @@
+// Times librudastd beside CUB and the floors, and checks each result. See README.md.
+#include "timer.h"
+#include "user_sum.h"
+
+#include <algorithm>
+#include <chrono>
+#include <getopt.h>
+#include <sstream>
+
+static const char USAGE[] = "usage: gpu [--quick] [--plain] [--op A,B] [--dtype A,B] [--case A,B] [--group A,B]\n"
+                            "           [--shape 300x70x5:AXIS]... [--csv FILE] [--list] [--first-call]\n";
+
+struct Options {
+    bool quick = false, plain = false, list = false, first_call = false;
+    std::string ops, dtypes, cases, groups, csv;
+    std::vector<Job> custom;
+};
+
+[[noreturn]] static void misuse(const std::string &why) {
+    fprintf(stderr, "%s%s", why.c_str(), USAGE);
+    exit(2);
+}
+
+static std::vector<std::string> split(const std::string &text, char separator) {
+    std::vector<std::string> parts;
+    std::istringstream input(text);
+    for (std::string part; std::getline(input, part, separator);)
+        parts.push_back(part);
+    return parts;
+}
+
+static Shape parse_shape(const std::string &text) {
+    std::vector<std::string> parts = split(text, ':');
+    if (parts.size() != 2)
+        misuse("a shape needs extents and an axis\n");
+    Shape shape = {text, {}, atoi(parts[1].c_str())};
+    double elements = 1;
+    for (const std::string &extent : split(parts[0], 'x')) {
+        shape.extents.push_back(std::max(atoll(extent.c_str()), 0ll));
+        elements *= shape.extents.back();
+    }
+    if (shape.extents.size() > RUDA_MAX_RANK || size_t(shape.axis) >= shape.extents.size())
+        misuse("a shape has up to 8 extents, and its axis is one of them\n");
+    if (elements < 1 || elements > GiB / 4)
+        misuse("a shape has from 1 to 2^28 elements\n");
+    return shape;
+}
+
+static Options parse_options(int argc, char **argv) {
+    static const option known[] = {{"quick", 0, 0, 'q'},
+                                   {"plain", 0, 0, 'p'},
+                                   {"list", 0, 0, 'l'},
+                                   {"op", 1, 0, 'o'},
+                                   {"dtype", 1, 0, 'd'},
+                                   {"case", 1, 0, 'c'},
+                                   {"group", 1, 0, 'g'},
+                                   {"first-call", 0, 0, 'f'},
+                                   {"shape", 1, 0, 's'},
+                                   {"csv", 1, 0, 'w'},
+                                   {}};
+    Options options;
+    std::map<int, bool *> flags = {
+        {'q', &options.quick}, {'p', &options.plain}, {'l', &options.list}, {'f', &options.first_call}};
+    std::map<int, std::string *> texts = {{'o', &options.ops},
+                                          {'d', &options.dtypes},
+                                          {'c', &options.cases},
+                                          {'g', &options.groups},
+                                          {'w', &options.csv}};
+    for (int key; (key = getopt_long(argc, argv, "", known, nullptr)) != -1;) {
+        if (flags.count(key))
+            *flags[key] = true;
+        else if (texts.count(key))
+            *texts[key] = optarg;
+        else if (key == 's')
+            for (const Job &job : jobs_on(parse_shape(optarg)))
+                options.custom.push_back(job);
+        else
+            misuse("");
+    }
+    if (optind < argc)
+        misuse("");
+    return options;
+}
+
+// An empty filter admits everything, and a name that ends in * is a prefix.
+static bool admits(const std::string &filter, const std::string &name) {
+    for (const std::string &wanted : split(filter, ','))
+        if (wanted == name ||
+            (wanted.size() && wanted.back() == '*' && !name.find(wanted.substr(0, wanted.size() - 1))))
+            return true;
+    return filter.empty();
+}
+
+static std::vector<Job> chosen_jobs(const Options &options) {
+    std::vector<Job> jobs;
+    for (const Job &job : options.custom.empty() ? standard_jobs() : options.custom)
+        if (admits(options.ops, job.op_name()) && admits(options.dtypes, ruda_dtype_name(job.dtype)) &&
+            admits(options.cases, job.shape.name) && admits(options.groups, job.group))
+            jobs.push_back(job);
+    std::stable_sort(jobs.begin(), jobs.end(),
+                     [](const Job &a, const Job &b) { return std::pair(a.dtype, a.op) < std::pair(b.dtype, b.op); });
+    if (jobs.empty())
+        misuse("no case matches the filters\n");
+    return jobs;
+}
+
+static std::string label(const Job &job) {
+    return job.group + "," + job.shape.name + "," + job.op_name() + "," + ruda_dtype_name(job.dtype);
+}
+
+// What pytorch.py reads, so that the cases are written down once.
+static void list(const std::vector<Job> &jobs) {
+    puts("group,case,op,dtype,out_dtype,bytes,axis,offset,shape,strides");
+    for (const Job &job : jobs) {
+        ruda_tensor in = job.input(nullptr);
+        printf("%s,%s,%zu,%d,%ld", label(job).c_str(), ruda_dtype_name(job.out_dtype), job.in_bytes() + job.out_bytes(),
+               job.shape.axis, job.shape.offset);
+        for (const int64_t *values : {in.shape, in.strides})
+            for (int axis = 0; axis < in.rank; axis++)
+                printf("%c%ld", axis ? ' ' : ',', values[axis]);
+        puts("");
+    }
+}
+
+static void require(ruda_status status) {
+    if (status != RUDA_OK) {
+        fprintf(stderr, "%s\n", ruda_last_error());
+        exit(1);
+    }
+}
+
+static ruda_status run_ours(ruda_stream *stream, const Job &job, char *in_memory, char *out_memory) {
+    ruda_tensor in = job.input(in_memory), out = job.output(out_memory), indices = job.indices(out_memory);
+    if (job.op == Op::Topk)
+        return ruda_topk(stream, &in, &out, &indices, job.shape.axis, 0);
+    ruda_op op = job.op == Op::Sum || job.op == Op::Cumsum ? RUDA_SUM : job.op == Op::Argmax ? RUDA_ARGMAX : RUDA_MAX;
+    return (job.is_scan() ? ruda_scan : ruda_reduce)(stream, op, &in, &out, job.shape.axis, 0);
+}
+
+static Call users_call(const Job &job, ruda_stream *stream) {
+    if (job.dtype != RUDA_F32 || (job.op != Op::Sum && job.op != Op::Cumsum))
+        return nullptr;
+    return [=](char *in_memory, char *out_memory) {
+        ruda_tensor in = job.input(in_memory), out = job.output(out_memory);
+        require((job.is_scan() ? user_sum_inclusive : user_sum_along)(stream, &in, &out, job.shape.axis));
+    };
+}
+
+struct Results {
+    FILE *csv = nullptr;
+    int wrong = 0;
+
+    explicit Results(const std::string &path) {
+        if (!path.empty() && !(csv = fopen(path.c_str(), "w"))) {
+            perror(path.c_str());
+            exit(1);
+        }
+        if (csv)
+            fputs("group,case,op,dtype,who,value,bytes\n", csv);
+    }
+
+    void add(const Job &job, const char *who, double value) {
+        if (csv) {
+            fprintf(csv, "%s,%s,%.3f,%zu\n", label(job).c_str(), who, value, job.in_bytes() + job.out_bytes());
+            fflush(csv);
+        }
+    }
+};
+
+struct Contest {
+    Options options;
+    Results results{options.csv};
+    Timer timer{};
+    ruda_stream *stream = nullptr;
+
+    // A wrong result has no time.
+    double enter(const Job &job, const char *who, const Call &call) {
+        double us = timer.time(job.in_bytes() + 16, job.out_bytes(), call);
+        require(ruda_sync(stream));
+        if (!is_correct(job, timer.in, timer.out, timer.stream)) {
+            printf("  %s WRONG", who);
+            results.wrong++;
+            us = NAN;
+        }
+        results.add(job, who, us);
+        return us;
+    }
+
+    void count_changed_reruns(const Job &job, const char *who, const Call &call) {
+        char *first = timer.out + Timer::POOL / 2;
+        int changed = 0;
+        call(timer.in, first);
+        for (int run = 0; run < 100; run++) {
+            CHECK(cudaMemsetAsync(timer.out, 0xA5, job.out_bytes(), timer.stream));
+            call(timer.in, timer.out);
+            changed += !same_bits(first, timer.out, job.out_bytes(), timer.stream);
+        }
+        printf("  %s %d/100", who, changed);
+        results.add(job, who, changed);
+    }
+
+    void run_others(const Job &job, const Call &ours, double our_us) {
+        Call cub = cub_call(job, timer.stream);
+        for (auto &[who, call] : {std::pair{"cub", cub}, {"user", users_call(job, stream)}}) {
+            if (call) {
+                double us = enter(job, who, call);
+                printf("  %s %.2f (%.2fx)", who, us, us / our_us);
+            }
+        }
+        if (job.op == Op::Cumsum && job.dtype == RUDA_F32 && job.group != "shapes" && job.length() >= 1 << 24) {
+            count_changed_reruns(job, "ruda-changed", ours);
+            count_changed_reruns(job, "cub-changed", cub);
+        }
+    }
+
+    void run(const Job &job) {
+        printf("%-7s %-4s %-15s", job.op_name().c_str(), ruda_dtype_name(job.dtype), job.shape.name.c_str());
+        if (run_ours(stream, job, timer.in, timer.out) != RUDA_OK) {
+            printf("  FAILED: %s\n", ruda_last_error());
+            results.wrong++;
+            results.add(job, "ruda", NAN);
+            return;
+        }
+        Call ours = [&](char *in, char *out) { require(run_ours(stream, job, in, out)); };
+        double us = enter(job, "ruda", ours), floor = timer.floor(job);
+        results.add(job, "floor", floor);
+        printf(" %8.2f us %5.2f floors", us, us / floor);
+        if (!options.quick)
+            run_others(job, ours, us);
+        puts("");
+        fflush(stdout);
+    }
+};
+
+static int run_all(const Options &options, const std::vector<Job> &jobs) {
+    Contest contest{options};
+    ruda_device *device;
+    require(ruda_device_open("cuda:0", &device));
+    require(ruda_stream_wrap(device, contest.timer.stream, &contest.stream));
+    contest.timer.samples = options.quick ? 5 : 9;
+    contest.timer.use_graphs = !options.plain;
+    ruda_dtype filled = 0;
+    for (const Job &job : jobs) {
+        if (job.dtype != filled)
+            fill_random(contest.timer.in, Timer::POOL, filled = job.dtype, contest.timer.stream);
+        contest.run(job);
+    }
+    ruda_stream_release(contest.stream);
+    ruda_device_close(device);
+    return contest.results.wrong != 0;
+}
+
+static double milliseconds(const std::function<void()> &run) {
+    auto start = std::chrono::steady_clock::now();
+    run();
+    return std::chrono::duration<double, std::milli>(std::chrono::steady_clock::now() - start).count();
+}
+
+// What the first call of a process adds to opening the device, while the driver has compiled nothing yet.
+static int time_first_calls(const Options &options) {
+    setenv("CUDA_CACHE_DISABLE", "1", 1);
+    Results results(options.csv);
+    ruda_device *device;
+    printf("opening the device: %.0f ms\n", milliseconds([&] { require(ruda_device_open("cuda:0", &device)); }));
+    ruda_stream *stream = ruda_device_stream(device);
+    for (Op op : {Op::Sum, Op::Cumsum}) {
+        Job job = {"first-call", {"2^24", {1 << 24}}, op, RUDA_F32, RUDA_F32};
+        void *memory;
+        require(ruda_alloc(stream, job.in_bytes() + job.out_bytes(), &memory));
+        require(ruda_sync(stream));
+        double ms = milliseconds([&] {
+            require(run_ours(stream, job, (char *)memory, (char *)memory + job.in_bytes()));
+            require(ruda_sync(stream));
+        });
+        printf("first %s: %.0f ms\n", job.op_name().c_str(), ms);
+        results.add(job, "ruda", ms * 1e3);
+        require(ruda_free(stream, memory));
+    }
+    ruda_device_close(device);
+    return 0;
+}
+
+int main(int argc, char **argv) {
+    Options options = parse_options(argc, argv);
+    if (options.first_call)
+        return time_first_calls(options);
+    std::vector<Job> jobs = chosen_jobs(options);
+    if (!options.list)
+        return run_all(options, jobs);
+    list(jobs);
+    return 0;
+}
