@@ -1,0 +1,532 @@
+// The double's entry points, under the names and numbers of cuda.h and hip_runtime_api.h.
+#include "fake_model.h"
+
+#include "failing.h"
+
+#include <check.h>
+#include <stdio.h>
+#include <string.h>
+
+enum { INVALID_VALUE = 1, OUT_OF_MEMORY = 2, NO_DEVICE = 100, NO_BINARY = 209, INVALID_PTX = 218, PTX_TOO_NEW = 222 };
+enum { NOT_FOUND = 500, NOT_READY = 600, DEFAULT_SHARED_BYTES = 48 << 10 };
+
+#define BEGIN()                                                                                                        \
+    do {                                                                                                               \
+        int injected = fake_begin();                                                                                   \
+        if (injected)                                                                                                  \
+            return fake_unlock(injected);                                                                              \
+    } while (0)
+
+#define EXPECT(condition)                                                                                              \
+    do {                                                                                                               \
+        if (!(condition))                                                                                              \
+            ck_abort_msg("the driver expects %s", #condition);                                                         \
+    } while (0)
+
+static bool is_cuda(void) {
+    return fake.vendor == FAKE_CUDA;
+}
+
+// Devices
+
+static int init(unsigned flags) {
+    BEGIN();
+    EXPECT(flags == 0);
+    return fake_unlock(fake.device_count ? 0 : NO_DEVICE);
+}
+
+static int answer(int *out, int value) {
+    BEGIN();
+    *out = value;
+    return fake_unlock(0);
+}
+
+static int device_count(int *count) {
+    return answer(count, fake.device_count);
+}
+
+static int device_get(int *handle, int ordinal) {
+    EXPECT(ordinal < fake.device_count);
+    return answer(handle, ordinal);
+}
+
+static int driver_version(int *version) {
+    return answer(version, 12040);
+}
+
+static int device_model(char *name, int size, int handle) {
+    BEGIN();
+    snprintf(name, (size_t)size, "Fake %d", handle);
+    return fake_unlock(0);
+}
+
+static int device_memory(size_t *bytes, int handle) {
+    BEGIN();
+    EXPECT(handle < fake.device_count);
+    *bytes = FAKE_MEMORY_BYTES;
+    return fake_unlock(0);
+}
+
+static int device_attribute(int *value, int attribute, int handle) {
+    const struct {
+        int cuda_id, cuda, hip_id, hip;
+    } rows[] = {
+        {1, 1024, 56, 1024},
+        {5, INT32_MAX, 29, INT32_MAX},
+        {6, 65535, 30, 65535},
+        {7, 65535, 31, 65535},
+        {10, 32, 87, 64},
+        {16, 132, 63, 304},
+        {38, 50 << 20, 19, 4 << 20},
+        {39, 2048, 57, 2048},
+        {75, fake.compute_capability / 10, -1, 0},
+        {76, fake.compute_capability % 10, -1, 0},
+        {81, 228 << 10, 10002, 64 << 10},
+        {97, 227 << 10, 74, 64 << 10},
+        {115, fake.has_pools, 88, fake.has_pools},
+    };
+    EXPECT(handle < fake.device_count);
+    for (size_t i = 0; i < sizeof rows / sizeof *rows; i++)
+        if (attribute == (is_cuda() ? rows[i].cuda_id : rows[i].hip_id))
+            return answer(value, is_cuda() ? rows[i].cuda : rows[i].hip);
+    return INVALID_VALUE;
+}
+
+static int hip_properties(char *properties, int ordinal) {
+    enum { SIZE = 792, GCN_ARCH_NAME = 396 };
+    BEGIN();
+    EXPECT(ordinal < fake.device_count);
+    memset(properties, 'x', SIZE);
+    snprintf(properties + GCN_ARCH_NAME, 256, "%s:sramecc+:xnack-", fake.gfx);
+    return fake_unlock(0);
+}
+
+static const char *hip_error_string(int result) {
+    return result == NO_DEVICE ? "no device is detected" : "a fake failure";
+}
+
+static int cuda_error_string(int result, const char **text) {
+    *text = hip_error_string(result);
+    return 0;
+}
+
+static int hip_last_error(void) {
+    return 0;
+}
+
+// Contexts
+
+static char contexts[FAKE_DEVICES];
+static _Thread_local int pushed[8], depth;
+
+static int context_retain(void **context, int handle) {
+    BEGIN();
+    *context = &contexts[handle];
+    fake.live++;
+    return fake_unlock(0);
+}
+
+static int context_release(int handle) {
+    fake_begin_release();
+    EXPECT(handle < fake.device_count);
+    fake.live--;
+    return fake_unlock(0);
+}
+
+static int context_current(void **context) {
+    BEGIN();
+    *context = fake_current() < 0 ? NULL : &contexts[fake_current()];
+    return fake_unlock(0);
+}
+
+static int context_push(const char *context) {
+    BEGIN();
+    pushed[depth++] = fake_current();
+    fake_make_current((int)(context - contexts));
+    return fake_unlock(0);
+}
+
+static int context_pop(void **context) {
+    fake_begin_release();
+    EXPECT(depth > 0);
+    *context = &contexts[fake_current()];
+    fake_make_current(pushed[--depth]);
+    return fake_unlock(0);
+}
+
+static int hip_get_device(int *ordinal) {
+    return answer(ordinal, fake_current());
+}
+
+static int hip_set_device(int ordinal) {
+    fake_begin_release();
+    fake_make_current(ordinal);
+    return fake_unlock(0);
+}
+
+static int exchange_capture_mode(int *mode) {
+    int before = *fake_capture_mode();
+    if (before == 0)
+        BEGIN();
+    else
+        fake_begin_release();
+    *fake_capture_mode() = *mode;
+    *mode = before;
+    return fake_unlock(0);
+}
+
+// Memory
+
+static int allocate(void **out, size_t bytes, bool on_host) {
+    BEGIN();
+    fake_need_no_capture("allocating");
+    EXPECT(bytes > 0);
+    *out = fake_allocate(bytes, on_host);
+    return fake_unlock(*out ? 0 : OUT_OF_MEMORY);
+}
+
+static int release(void *memory, bool on_host) {
+    fake_begin_release();
+    fake_need_context();
+    fake_need_no_capture("freeing");
+    fake_free(memory, on_host);
+    return fake_unlock(0);
+}
+
+static int device_alloc(void **out, size_t bytes) {
+    return allocate(out, bytes, false);
+}
+
+static int device_free(void *memory) {
+    return release(memory, false);
+}
+
+static int host_alloc(void **out, size_t bytes, unsigned flags) {
+    EXPECT(flags == 3);
+    return allocate(out, bytes, true);
+}
+
+static int host_free(void *memory) {
+    return release(memory, true);
+}
+
+static int alloc_async(void **out, size_t bytes, void *native) {
+    fake_lock();
+    EXPECT(fake.has_pools && !fake_stream(native)->capture);
+    fake_unlock(0);
+    return allocate(out, bytes, false);
+}
+
+static int free_async(void *memory, void *native) {
+    fake_begin_release();
+    fake_queue(native, (Op){.kind = OP_FREE, .dst = memory});
+    return fake_unlock(0);
+}
+
+static int fill(void *dst, unsigned char byte, size_t bytes, void *native) {
+    BEGIN();
+    fake_need_memory(dst, bytes);
+    fake_queue(native, (Op){.kind = OP_FILL, .dst = dst, .byte = byte, .bytes = bytes});
+    return fake_unlock(0);
+}
+
+// Only a copy with pageable memory is done with it on return.
+static int copy(void *dst, const void *src, size_t bytes, void *native) {
+    BEGIN();
+    fake_queue(native, (Op){.kind = OP_COPY, .dst = dst, .src = src, .bytes = bytes});
+    FakeStream *stream = fake_stream(native);
+    if (fake_is_pageable(dst) || fake_is_pageable(src))
+        fake_run_until(stream, stream->queued);
+    return fake_unlock(0);
+}
+
+static int upload(void *dst, const void *src, size_t bytes, void *native) {
+    fake_lock();
+    fake_need_memory(dst, bytes);
+    fake_unlock(0);
+    return copy(dst, src, bytes, native);
+}
+
+static int download(void *dst, const void *src, size_t bytes, void *native) {
+    fake_lock();
+    fake_need_memory(src, bytes);
+    fake_unlock(0);
+    return copy(dst, src, bytes, native);
+}
+
+static int hip_copy(void *dst, const void *src, size_t bytes, int kind, void *native) {
+    EXPECT(kind == 4);
+    return copy(dst, src, bytes, native);
+}
+
+// Streams and events
+
+static int device_sync(void) {
+    int injected = fake_begin();
+    fake_run_all();
+    return fake_unlock(injected);
+}
+
+static int stream_create(void **out, unsigned flags) {
+    BEGIN();
+    EXPECT(flags <= 1);
+    fake_need_context();
+    *out = fake_stream_create();
+    return fake_unlock(0);
+}
+
+static int stream_destroy(void *native) {
+    fake_begin_release();
+    fake_stream_destroy(fake_stream(native));
+    return fake_unlock(0);
+}
+
+static int stream_sync(void *native) {
+    int injected = fake_begin();
+    FakeStream *stream = fake_stream(native);
+    EXPECT(!stream->capture);
+    fake_need_no_capture("waiting");
+    fake_run_until(stream, stream->queued);
+    fake.syncs++;
+    return fake_unlock(injected);
+}
+
+static int capture_info(void *native, int *status, uint64_t *id, void *graph, void *nodes, void *node_count) {
+    BEGIN();
+    EXPECT(!graph && !nodes && !node_count);
+    const FakeStream *stream = fake_stream(native);
+    *status = stream->capture != NULL;
+    *id = stream->capture_id; // only meaningful during a capture
+    return fake_unlock(0);
+}
+
+typedef struct Event {
+    FakeStream *stream;
+    size_t operations;
+} Event;
+
+static int event_create(void **out, unsigned flags) {
+    BEGIN();
+    EXPECT(flags == 0);
+    fake_need_context();
+    *out = permanent(sizeof(Event));
+    fake.live++;
+    return fake_unlock(0);
+}
+
+static int destroy(void *object) {
+    fake_begin_release();
+    EXPECT(object);
+    fake_need_context();
+    fake.live--;
+    return fake_unlock(0);
+}
+
+static int event_record(Event *event, void *native) {
+    BEGIN();
+    fake_queue(native, (Op){.kind = OP_RECORD});
+    event->stream = fake_stream(native);
+    event->operations = event->stream->queued;
+    return fake_unlock(0);
+}
+
+static bool is_done(const Event *event) {
+    return !event->stream || event->stream->done >= event->operations;
+}
+
+static int event_query(const Event *event) {
+    BEGIN();
+    return fake_unlock(is_done(event) ? 0 : NOT_READY);
+}
+
+static int event_sync(const Event *event) {
+    BEGIN();
+    if (event->stream)
+        fake_run_until(event->stream, event->operations);
+    return fake_unlock(0);
+}
+
+// Each operation takes a millisecond.
+static int event_elapsed(float *milliseconds, const Event *start, const Event *end) {
+    BEGIN();
+    *milliseconds = (float)end->operations - (float)start->operations;
+    return fake_unlock(is_done(start) && is_done(end) ? 0 : NOT_READY);
+}
+
+static int stream_wait(void *native, const Event *event, unsigned flags) {
+    BEGIN();
+    EXPECT(flags == 0);
+    if (event->stream)
+        fake_queue(native, (Op){.kind = OP_WAIT, .other = event->stream, .bytes = event->operations});
+    return fake_unlock(0);
+}
+
+// Modules and launches
+
+typedef struct Module {
+    const char *image; // read lazily, as HIP may
+    int device;
+} Module;
+
+typedef struct Function {
+    const Module *module;
+    FakeKernel kernel;
+    unsigned max_dynamic_shared_bytes;
+} Function;
+
+static bool is_stand_in(const char *image) {
+    return strcmp(image, FAKE_STAND_IN_IMAGE) == 0;
+}
+
+static int load(void **out, const char *image, int verdict) {
+    BEGIN();
+    fake_need_context();
+    fake_need_no_capture("loading a module");
+    if (verdict && !is_stand_in(image))
+        return fake_unlock(verdict);
+    Module *module = permanent(sizeof *module);
+    *module = (Module){image, fake_current()};
+    *out = module;
+    fake.loads++;
+    fake.live++;
+    return fake_unlock(0);
+}
+
+static int cuda_load(void **out, const char *image, unsigned count, const int *options, void **values) {
+    EXPECT(count == 2 && options[0] == 5 && options[1] == 6);
+    int verdict = strstr(image, ".version 9.") ? PTX_TOO_NEW : 0;
+    if (!strstr(image, ".version") || (image[0] & 0x80)) {
+        snprintf(values[0], (size_t)values[1], "line 1: a syntax error");
+        verdict = INVALID_PTX;
+    }
+    return load(out, image, verdict);
+}
+
+static int hip_load(void **out, const char *image) {
+    return load(out, image, hsaco_is_for(image, fake.gfx) ? 0 : NO_BINARY);
+}
+
+static int module_function(void **out, const Module *module, const char *name) {
+    BEGIN();
+    FakeKernel kernel = {.max_units = 1024};
+    if (is_stand_in(module->image))
+        kernel.static_shared_bytes = fake.stand_in_shared_bytes;
+    else if (!(is_cuda() ? ptx_find_kernel : hsaco_find_kernel)(module->image, name, &kernel))
+        return fake_unlock(NOT_FOUND);
+    unsigned limit = is_cuda() ? DEFAULT_SHARED_BYTES : 64 << 10;
+    Function *function = permanent(sizeof *function);
+    *function = (Function){module, kernel, limit - kernel.static_shared_bytes};
+    *out = function;
+    return fake_unlock(0);
+}
+
+static int function_attribute(int *value, int attribute, const Function *function) {
+    EXPECT(attribute == 0 || attribute == 1);
+    return answer(value, (int)(attribute ? function->kernel.static_shared_bytes : function->kernel.max_units));
+}
+
+static int function_set_attribute(Function *function, int attribute, int value) {
+    BEGIN();
+    EXPECT(attribute == 8 && value + function->kernel.static_shared_bytes <= 227 << 10);
+    function->max_dynamic_shared_bytes = (unsigned)value;
+    return fake_unlock(0);
+}
+
+static size_t keep_args(const Function *function, void **extra) {
+    size_t size = 0;
+    if (extra) {
+        EXPECT((uintptr_t)extra[0] == 1 && (uintptr_t)extra[2] == 2 && (uintptr_t)extra[4] == (is_cuda() ? 0 : 3));
+        size = *(size_t *)extra[3];
+        EXPECT(size <= FAKE_MAX_ARG_BYTES);
+        memcpy(fake.last_args, extra[1], size);
+    }
+    const FakeKernel *kernel = &function->kernel;
+    unsigned last = kernel->param_count - 1;
+    if (!is_stand_in(function->module->image))
+        EXPECT(size == (kernel->param_count ? kernel->params[last].offset + kernel->params[last].size : 0));
+    fake.last_kernel = *kernel;
+    return size;
+}
+
+static int launch(const Function *function, unsigned count_x, unsigned count_y, unsigned count_z, unsigned dim_x,
+                  unsigned dim_y, unsigned dim_z, unsigned shared_bytes, void *native, void **params, void **extra) {
+    BEGIN();
+    EXPECT(!params && function->module->device == fake_current());
+    EXPECT(count_x && count_y && count_z && dim_x * dim_y * dim_z - 1 < function->kernel.max_units);
+    EXPECT(shared_bytes <= function->max_dynamic_shared_bytes);
+    size_t size = keep_args(function, extra);
+    fake.last_shared_bytes = shared_bytes;
+    fake.launches++;
+    Op op = {.kind = OP_RECORD};
+    if (is_stand_in(function->module->image)) {
+        op = (Op){.kind = OP_LAUNCH, .context = {.count = {count_x, count_y, count_z}, .dim = {dim_x, dim_y, dim_z}}};
+        EXPECT(size <= sizeof op.args);
+        memcpy(op.args, fake.last_args, size);
+    }
+    fake_queue(native, op);
+    return fake_unlock(0);
+}
+
+static const struct {
+    const char *cuda, *hip;
+    void *function;
+} symbols[] = {
+    {"cuInit", "hipInit", init},
+    {"cuDeviceGetCount", "hipGetDeviceCount", device_count},
+    {"cuDeviceGet", "hipDeviceGet", device_get},
+    {"cuDeviceGetName", "hipDeviceGetName", device_model},
+    {"cuDeviceTotalMem_v2", "hipDeviceTotalMem", device_memory},
+    {"cuDeviceGetAttribute", "hipDeviceGetAttribute", device_attribute},
+    {"cuThreadExchangeStreamCaptureMode", "hipThreadExchangeStreamCaptureMode", exchange_capture_mode},
+    {"cuMemAlloc_v2", "hipMalloc", device_alloc},
+    {"cuMemFree_v2", "hipFree", device_free},
+    {"cuMemHostAlloc", "hipHostMalloc", host_alloc},
+    {"cuMemFreeHost", "hipHostFree", host_free},
+    {"cuMemAllocAsync", "hipMallocAsync", alloc_async},
+    {"cuMemFreeAsync", "hipFreeAsync", free_async},
+    {"cuMemsetD8Async", "hipMemsetD8Async", fill},
+    {"cuMemcpyHtoDAsync_v2", "hipMemcpyHtoDAsync", upload},
+    {"cuMemcpyDtoHAsync_v2", "hipMemcpyDtoHAsync", download},
+    {"cuCtxSynchronize", "hipDeviceSynchronize", device_sync},
+    {"cuStreamCreate", "hipStreamCreateWithFlags", stream_create},
+    {"cuStreamDestroy_v2", "hipStreamDestroy", stream_destroy},
+    {"cuStreamSynchronize", "hipStreamSynchronize", stream_sync},
+    {"cuStreamWaitEvent", "hipStreamWaitEvent", stream_wait},
+    {"cuStreamGetCaptureInfo_v2", "hipStreamGetCaptureInfo_v2", capture_info},
+    {"cuEventCreate", "hipEventCreateWithFlags", event_create},
+    {"cuEventDestroy_v2", "hipEventDestroy", destroy},
+    {"cuEventRecord", "hipEventRecord", event_record},
+    {"cuEventQuery", "hipEventQuery", event_query},
+    {"cuEventSynchronize", "hipEventSynchronize", event_sync},
+    {"cuEventElapsedTime", "hipEventElapsedTime", event_elapsed},
+    {"cuModuleUnload", "hipModuleUnload", destroy},
+    {"cuModuleGetFunction", "hipModuleGetFunction", module_function},
+    {"cuFuncGetAttribute", "hipFuncGetAttribute", function_attribute},
+    {"cuLaunchKernel", "hipModuleLaunchKernel", launch},
+    {"cuDriverGetVersion", "", driver_version},
+    {"cuGetErrorString", "", cuda_error_string},
+    {"cuDevicePrimaryCtxRetain", "", context_retain},
+    {"cuDevicePrimaryCtxRelease_v2", "", context_release},
+    {"cuCtxGetCurrent", "", context_current},
+    {"cuCtxPushCurrent_v2", "", context_push},
+    {"cuCtxPopCurrent_v2", "", context_pop},
+    {"cuMemcpyAsync", "", copy},
+    {"cuModuleLoadDataEx", "", cuda_load},
+    {"cuFuncSetAttribute", "", function_set_attribute},
+    {"", "hipGetErrorString", hip_error_string},
+    {"", "hipGetLastError", hip_last_error},
+    {"", "hipGetDeviceProperties", hip_properties},
+    {"", "hipGetDevice", hip_get_device},
+    {"", "hipSetDevice", hip_set_device},
+    {"", "hipMemcpyAsync", hip_copy},
+    {"", "hipModuleLoadData", hip_load},
+};
+
+void *fake_symbol(const char *name) {
+    if (fake.missing_symbol && strcmp(name, fake.missing_symbol) == 0)
+        return NULL;
+    for (size_t i = 0; i < sizeof symbols / sizeof *symbols; i++)
+        if (strcmp(name, is_cuda() ? symbols[i].cuda : symbols[i].hip) == 0)
+            return symbols[i].function;
+    return NULL;
+}
