@@ -31,7 +31,14 @@ typedef enum {
 // An empty module for `target`, in a context of its own. It allocates from `diags->arena`.
 Lowering *machine_open(const Target *target, const Program *program, const CodeOptions *options, Diags *diags);
 
-// Links the maths library in, optimises the module, generates code, and disposes of the module and its context.
+// Completes the module, links the maths library in, and runs `passes`, or if that is NULL those of the level.
+// The target's `last_passes` follow either.
+CodeStatus machine_optimize(Lowering *l, const char *passes);
+CodeStatus machine_emit(Lowering *l, CodeFormat format, Bytes *out);
+// Disposes of the module and its context.
+void machine_close(Lowering *l);
+
+// Those three in turn.
 CodeStatus machine_finish(Lowering *l, CodeFormat format, Bytes *out);
 
 // What a launch must know about a compiled kernel, as in the runtime's `ruda_kernel`.

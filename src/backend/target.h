@@ -19,15 +19,24 @@ typedef struct {
     uint32_t word_count;
 } Shuffle;
 
+// An atomic read-modify-write.
+typedef struct {
+    Builtin kind;     // from BUILTIN_ATOMIC_SWAP to BUILTIN_ATOMIC_XOR
+    const Type *type; // an int or a float
+    LLVMValueRef pointer, operand;
+    MemoryOrder order;
+    MemoryScope scope;
+} AtomicUpdate;
+
 typedef struct {
     const char *triple;
     void (*initialize)(void); // registers the back end with LLVM; called once, before any thread starts
     const char *last_passes;  // optional: run after the optimiser, at every level
 
     // Address spaces. 0 is the generic one, which can hold a pointer into any other.
-    unsigned global_space, private_space, constant_space;
+    unsigned global_space, constant_space;
     const char *scope_names[SCOPE_SYSTEM + 1]; // LLVM's, by MemoryScope; NULL is the system
-    bool atomics_need_fences;                  // the back end ignores the ordering of a read-modify-write
+    bool fuses_halves; // its fma of f16, and of bf16 if it has that, rounds once
 
     // `which` is BUILTIN_UNIT_POS, _RUDA_POS, _RUDA_DIM or _RUDA_COUNT, and `axis` 0 to 2. Gives an i32.
     LLVMValueRef (*position)(Lowering *l, Builtin which, unsigned axis);
@@ -52,13 +61,17 @@ typedef struct {
     LLVMValueRef (*is_global)(Lowering *l, LLVMValueRef pointer);
     LLVMValueRef (*load_cached)(Lowering *l, LLVMTypeRef type, LLVMValueRef pointer, CacheHint hint);
     void (*store_cached)(Lowering *l, LLVMValueRef value, LLVMValueRef pointer, CacheHint hint);
-    void (*tune_atomic)(Lowering *l, LLVMValueRef atomic, MemoryScope scope); // optional: gets each read-modify-write
+
+    LLVMValueRef (*atomic_update)(Lowering *l, const AtomicUpdate *update); // optional: for lower_atomic_update
+    void (*after_atomic)(Lowering *l); // optional: follows each atomic that reads, on which a unit may be spinning
 
     // The rest is for GPUs, whose kernels are LLVM functions with one parameter for each of the ABI's.
+    bool has_line_directives;    // line tables are directives in its assembly, not DWARF
+    bool needs_linking;          // its loader takes a shared object
     unsigned param_space;        // of a parameter that is passed in memory
     uint64_t max_static_shared;  // a kernel with more keeps all its `shared` locals in dynamic shared memory
     void (*mark_kernel)(Lowering *l, const Function *kernel);
-    void (*mark_memory_param)(Lowering *l, unsigned index, LLVMTypeRef bytes);
+    void (*mark_memory_param)(Lowering *l, LLVMAttributeIndex index, LLVMTypeRef bytes);
     const char *(*features)(Lowering *l); // optional: LLVM's features for the finished module; NULL for none
 } TargetOps;
 
@@ -66,6 +79,7 @@ struct Target {
     TargetFacts facts; // first, so that a Program's `target` leads here
     const TargetOps *ops;
     const char *chip; // LLVM's name for it
+    uint32_t ptx;     // the oldest PTX version that knows an NVIDIA chip, times ten
     bool has_bf16;    // computes in bf16; elsewhere lowering holds one as an i16
 };
 

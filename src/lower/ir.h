@@ -14,6 +14,8 @@ LLVMValueRef ir_i64(Lowering *l, uint64_t value);
 
 // `lane`, or a vector of it if `shape` is a vector.
 LLVMTypeRef ir_shaped(LLVMTypeRef shape, LLVMTypeRef lane);
+LLVMTypeRef ir_int_type(Lowering *l, uint64_t bytes);
+// A vector of `count` lanes, all the same.
 LLVMValueRef ir_splat(Lowering *l, LLVMValueRef lane, unsigned count);
 
 LLVMValueRef ir_binary(Lowering *l, LLVMOpcode opcode, LLVMValueRef a, LLVMValueRef b);
@@ -30,6 +32,7 @@ LLVMValueRef ir_offset(Lowering *l, LLVMValueRef pointer, uint64_t bytes);
 // The address of item `index`, an i64, among items of `size` bytes.
 LLVMValueRef ir_item(Lowering *l, LLVMValueRef pointer, LLVMValueRef index, uint64_t size);
 LLVMValueRef ir_load(Lowering *l, LLVMTypeRef type, LLVMValueRef pointer, uint64_t align);
+LLVMValueRef ir_load_invariant(Lowering *l, LLVMTypeRef type, LLVMValueRef pointer, uint64_t align);
 LLVMValueRef ir_store(Lowering *l, LLVMValueRef value, LLVMValueRef pointer, uint64_t align);
 void ir_clear(Lowering *l, LLVMValueRef pointer, uint64_t size, uint64_t align);
 unsigned ir_space(LLVMValueRef pointer);
@@ -37,17 +40,23 @@ LLVMValueRef ir_to_space(Lowering *l, LLVMValueRef pointer, unsigned space);
 uint64_t ir_size(Lowering *l, LLVMTypeRef type);
 
 LLVMBasicBlockRef ir_block(Lowering *l, const char *name);
-// Moves the builder to the end of `block`, which control can reach.
+// Continues in `block`, which control can reach, and makes it the function's last: blocks are in source order.
 void ir_enter(Lowering *l, LLVMBasicBlockRef block);
 // Jumps to `block`, unless control cannot get here.
 void ir_jump(Lowering *l, LLVMBasicBlockRef block);
 // A branch whose `likely` side is nearly always taken.
 void ir_branch_likely(Lowering *l, LLVMValueRef condition, LLVMBasicBlockRef likely, LLVMBasicBlockRef rare);
 
+// A loop that runs `count` times, which is above 0. `ir_count_begin` gives the i64 counter.
+LLVMValueRef ir_count_begin(Lowering *l);
+void ir_count_end(Lowering *l, LLVMValueRef counter, uint64_t count);
+
 // Calls a function by name, declaring it from the arguments' types on first use.
 LLVMValueRef ir_call(Lowering *l, const char *name, LLVMTypeRef result, LLVMValueRef *args, unsigned count);
 // Calls an intrinsic. `overload` is the one type that completes its name, or NULL.
 LLVMValueRef ir_intrinsic(Lowering *l, const char *name, LLVMTypeRef overload, LLVMValueRef *args, unsigned count);
+LLVMValueRef ir_overloaded(Lowering *l, const char *name, LLVMTypeRef *overloads, unsigned overload_count,
+                           LLVMValueRef *args, unsigned count);
 // Assembly that is never dropped, copied or moved across other effects.
 LLVMValueRef ir_asm(Lowering *l, const char *text, const char *constraints, LLVMTypeRef result, LLVMValueRef *args,
                     unsigned count);

@@ -91,7 +91,8 @@ struct Lowering {
     LIST(const Expr *) foreign; // every use of asm or of an intrinsic
     Constant *constants;
     DebugInfo *debug;
-    bool has_failed, uses_maths;
+    bool has_failed;   // an error was reported
+    bool is_abandoned; // LLVM gave up half way, so its objects cannot be used or freed
 
     const HostHooks *host; // NULL in device code
     void *user;            // for the hooks
@@ -105,10 +106,9 @@ struct Lowering {
     uint64_t shared_bytes;
     Frame *frame;
     Join *unit_end;
-    LLVMValueRef slots_end;      // in the entry block, after the allocas
-    LLVMValueRef nulls_possible; // stands for `has_null` until the function is complete
+    LLVMValueRef nulls_possible; // stands for `has_null` until the function is complete; allocas go before it
     bool has_null;               // a reference to a faulted place was made, as a null pointer
-    uint64_t steps;
+    uint32_t steps, depth; // expressions lowered, and how many are open
 };
 
 // ---- Functions ----
@@ -117,6 +117,9 @@ struct Lowering {
 // ends the last block unless `is_dead`. `source` is for line tables, and may be NULL.
 void lower_begin(Lowering *l, LLVMValueRef function, const Function *source);
 void lower_end(Lowering *l);
+
+// Adds what the module's functions need. Call it once, after the last of them.
+void lower_finish_module(Lowering *l);
 
 // Expands `function`'s body here, with one argument for each parameter.
 Val lower_call(Lowering *l, const Function *function, const Val *args);
@@ -136,12 +139,25 @@ KernelInfo lower_gpu_kernel(Lowering *l, const Function *kernel, const char *sym
 // Expands one unit's work here, given the address of the argument buffer, and sets `l->shared_bytes`.
 void lower_kernel_body(Lowering *l, const Function *kernel, LLVMValueRef args);
 
+// A new global in a GPU's shared memory for `local`, or if that is NULL the start of dynamic shared memory.
+LLVMValueRef lower_shared_global(Lowering *l, const Local *local, unsigned space);
+
+// How much of dynamic shared memory the kernel's `shared` locals take; 0 if they are static.
+uint64_t lower_extra_shared_bytes(const Lowering *l);
+
 // The flat UNIT_POS, and UNIT_POS_PLANE.
 LLVMValueRef lower_unit_pos(Lowering *l);
 LLVMValueRef lower_lane(Lowering *l);
 
 // The lane that a shuffle reads: the unit's own if the one asked for is past the edge. It may be absent.
 LLVMValueRef lower_shuffle_source(Lowering *l, const Shuffle *shuffle);
+
+// An update as one `atomicrmw`, or with `by_exchange` as a loop of compare-exchanges. Gives the previous value.
+LLVMValueRef lower_atomic_update(Lowering *l, const AtomicUpdate *update, bool by_exchange);
+void lower_fence(Lowering *l, MemoryOrder order, MemoryScope scope);
+
+// Whether the function being expanded asked for fast maths.
+bool lower_is_fast_math(const Lowering *l);
 
 // ---- Values ----
 

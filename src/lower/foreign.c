@@ -1,0 +1,192 @@
+// Calls to a target's own instructions: functions declared with #[asm] or #[intrinsic].
+//
+// LLVM aborts on much that such a declaration can get wrong, so whatever can be checked is checked here first.
+#include "lower/internal.h"
+
+#include <ctype.h>
+#include <stdlib.h>
+#include <string.h>
+
+typedef struct {
+    Lowering *l;
+    const Expr *expr;
+    LLVMValueRef *args;
+    unsigned arg_count;
+    LLVMTypeRef *results;
+    unsigned result_count;
+} Foreign;
+
+// Always NULL. A declaration is reported once, however often it is used.
+__attribute__((format(printf, 2, 3))) static LLVMValueRef refuse(const Foreign *call, const char *format, ...) {
+    Lowering *l = call->l;
+    l->has_failed = true;
+    FOR_EACH(earlier, l->foreign) {
+        if (strcmp((*earlier)->builtin->text, call->expr->builtin->text) == 0)
+            return NULL;
+    }
+    va_list args;
+    va_start(args, format);
+    diag_error(l->diags, call->expr->span, "%s", arena_vformat(l->arena, format, args));
+    va_end(args);
+    return NULL;
+}
+
+static const char *plural(unsigned count) {
+    return count == 1 ? "" : "s";
+}
+
+static LLVMTypeRef result_type(const Foreign *call) {
+    if (call->result_count <= 1)
+        return call->result_count ? call->results[0] : call->l->void_type;
+    return LLVMStructTypeInContext(call->l->context, call->results, call->result_count, false);
+}
+
+// ---- Assembly ----
+
+static LLVMValueRef check_operand_numbers(const Foreign *call, const char *text) {
+    unsigned count = call->result_count + call->arg_count;
+    for (const char *at = strchr(text, '$'); at; at = strchr(at + 1, '$')) {
+        at += at[1] == '{' ? 2 : 1;
+        if (isdigit((unsigned char)*at) && strtoul(at, NULL, 10) >= count)
+            return refuse(call, "this asm names operand $%lu, but has %u", strtoul(at, NULL, 10), count);
+        if (!isdigit((unsigned char)*at) && *at != '$' && *at != ':')
+            return refuse(call, "a `$` in asm needs an operand's number after it; write `$$` for the sign itself");
+    }
+    return ir_i32(call->l, 0);
+}
+
+static LLVMValueRef call_asm(const Foreign *call) {
+    const BuiltinUse *use = call->expr->builtin;
+    const char *constraints = use->constraint ? use->constraint : "";
+    unsigned outputs = 0;
+    unsigned inputs = 0;
+    for (const char *at = constraints; *at; at += *at == ',') {
+        outputs += *at == '=';
+        inputs += *at != '=' && *at != '~';
+        at += strcspn(at, ",");
+    }
+    if (outputs != call->result_count || inputs != call->arg_count) {
+        return refuse(call, "the constraints `%s` have %u output%s and %u input%s, but the function has %u and %u",
+                      constraints, outputs, plural(outputs), inputs, plural(inputs), call->result_count,
+                      call->arg_count);
+    }
+    if (!check_operand_numbers(call, use->text))
+        return NULL;
+    return ir_asm(call->l, use->text, constraints, result_type(call), call->args, call->arg_count);
+}
+
+// ---- Intrinsics ----
+
+static bool is_kind(LLVMTypeRef type, LLVMTypeKind kind) {
+    return LLVMGetTypeKind(type) == kind;
+}
+
+// The same bits as another type, where an i64 stands for a generic address. NULL if the sizes differ.
+static LLVMValueRef coerce(Lowering *l, LLVMValueRef value, LLVMTypeRef to) {
+    LLVMTypeRef from = LLVMTypeOf(value);
+    if (from == to)
+        return value;
+    if (is_kind(to, LLVMPointerTypeKind) && from == l->i64)
+        return coerce(l, LLVMBuildIntToPtr(l->builder, value, l->ptr, ""), to);
+    if (is_kind(from, LLVMPointerTypeKind) && to == l->i64)
+        return LLVMBuildPtrToInt(l->builder, ir_to_space(l, value, 0), to, "");
+    if (is_kind(from, LLVMPointerTypeKind) && is_kind(to, LLVMPointerTypeKind))
+        return ir_to_space(l, value, LLVMGetPointerAddressSpace(to));
+    LLVMTypeRef both[] = {from, to};
+    for (unsigned i = 0; i < COUNT_OF(both); i++) {
+        if (!LLVMTypeIsSized(both[i]) || is_kind(both[i], LLVMPointerTypeKind) ||
+            is_kind(both[i], LLVMStructTypeKind) || both[i] == ir_shaped(both[i], l->i1))
+            return NULL;
+    }
+    return ir_size(l, from) == ir_size(l, to) ? ir_bitcast(l, value, to) : NULL;
+}
+
+static unsigned count_results(LLVMTypeRef type) {
+    if (is_kind(type, LLVMStructTypeKind))
+        return LLVMCountStructElementTypes(type);
+    return is_kind(type, LLVMVoidTypeKind) ? 0 : 1;
+}
+
+static bool needs_constant(LLVMValueRef function, unsigned param) {
+    static const char name[] = "immarg";
+    return LLVMGetEnumAttributeAtIndex(function, param + 1, LLVMGetEnumAttributeKindForName(name, sizeof name - 1));
+}
+
+static LLVMValueRef call_intrinsic(const Foreign *call) {
+    Lowering *l = call->l;
+    const char *name = call->expr->builtin->text;
+    unsigned id = LLVMLookupIntrinsicID(name, strlen(name));
+    if (id == 0)
+        return refuse(call, "there is no intrinsic called `%s`", name);
+    if (LLVMIntrinsicIsOverloaded(id)) // its name spells its types, which the verifier compares with these
+        return ir_call(l, name, result_type(call), call->args, call->arg_count);
+
+    LLVMValueRef function = LLVMGetIntrinsicDeclaration(l->module, id, NULL, 0);
+    LLVMTypeRef signature = LLVMGlobalGetValueType(function);
+    unsigned inputs = LLVMCountParams(function);
+    unsigned outputs = count_results(LLVMGetReturnType(signature));
+    if (inputs != call->arg_count || outputs != call->result_count) {
+        return refuse(call, "`%s` takes %u argument%s and gives %u result%s, but is declared with %u and %u", name,
+                      inputs, plural(inputs), outputs, plural(outputs), call->arg_count, call->result_count);
+    }
+    for (unsigned i = 0; i < inputs; i++) {
+        call->args[i] = coerce(l, call->args[i], LLVMTypeOf(LLVMGetParam(function, i)));
+        if (!call->args[i])
+            return refuse(call, "argument %u of `%s` is declared with the wrong type", i + 1, name);
+        if (needs_constant(function, i) && !LLVMIsAConstant(call->args[i]))
+            return refuse(call, "argument %u of `%s` must be a constant", i + 1, name);
+    }
+    return LLVMBuildCall2(l->builder, signature, function, call->args, inputs, "");
+}
+
+// ---- Both ----
+
+static bool collect_types(Foreign *call, const Val *args) {
+    Lowering *l = call->l;
+    const Type *type = call->expr->type;
+    bool is_tuple = type->kind == TYPE_TUPLE;
+    call->result_count = is_tuple ? type->variants.items[0].count : type->kind != TYPE_NEVER;
+    call->results = NEW_ARRAY(l->arena, LLVMTypeRef, call->result_count);
+    for (unsigned i = 0; i < call->result_count; i++) {
+        const Type *result = is_tuple ? type->variants.items[0].items[i].type : type;
+        if (!type_is_scalar(type_lane(result)))
+            return refuse(call, "an instruction cannot give a `%s`", type_text(l->arena, result));
+        call->results[i] = register_type(l, result);
+    }
+    for (unsigned i = 0; i < call->arg_count; i++) {
+        if (!type_in_register(args[i].type))
+            return refuse(call, "an instruction cannot take a `%s`", type_text(l->arena, args[i].type));
+        call->args[i] = args[i].type->kind == TYPE_REF ? val_pointer(l, args[i]) : args[i].value;
+    }
+    return true;
+}
+
+static Val unpack_results(const Foreign *call, LLVMValueRef packed) {
+    Lowering *l = call->l;
+    const Type *type = call->expr->type;
+    Val *parts = NEW_ARRAY(l->arena, Val, call->result_count);
+    for (unsigned i = 0; i < call->result_count; i++) {
+        bool is_packed = is_kind(LLVMTypeOf(packed), LLVMStructTypeKind);
+        LLVMValueRef value = is_packed ? LLVMBuildExtractValue(l->builder, packed, i, "") : packed;
+        value = coerce(l, value, call->results[i]);
+        if (!value) {
+            refuse(call, "result %u of `%s` is declared with the wrong type", i + 1, call->expr->builtin->text);
+            return val_zero(l, type);
+        }
+        if (type->kind != TYPE_TUPLE)
+            return val_register(type, value);
+        parts[i] = val_register(type->variants.items[0].items[i].type, value);
+    }
+    return val_parts(type, 0, parts);
+}
+
+Val lower_foreign(Lowering *l, const Expr *expr, const Val *args) {
+    uint32_t count = expr->operands.count;
+    Foreign call = {.l = l, .expr = expr, .args = NEW_ARRAY(l->arena, LLVMValueRef, count), .arg_count = count};
+    LLVMValueRef packed = NULL;
+    if (collect_types(&call, args))
+        packed = expr->builtin->id == BUILTIN_ASM ? call_asm(&call) : call_intrinsic(&call);
+    Val result = packed ? unpack_results(&call, packed) : val_zero(l, expr->type);
+    list_push(l->arena, &l->foreign, expr);
+    return result;
+}

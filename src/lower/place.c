@@ -1,0 +1,170 @@
+// Places: finding them, checking them, and reading and writing them.
+//
+// A failed check is reported where the index is, and the place keeps the outcome in `valid`, which guards each access.
+// A reference to a faulted place that has to become a pointer is null.
+#include "lower/internal.h"
+
+#include <ruda/module.h>
+
+// A lane of a longer vector is found through memory instead of by comparisons.
+enum { MAX_SELECTED_LANES = 16 };
+
+Place place_holding(Lowering *l, Val value) {
+    if (value.kind == VAL_MEMORY)
+        return (Place){.type = value.type, .address = value.value, .facts = value.facts};
+    return (Place){.type = value.type, .held = arena_copy(l->arena, &value, sizeof value)};
+}
+
+Place place_behind(Lowering *l, Val reference) {
+    if (reference.kind == VAL_BORROW)
+        return *reference.place;
+    Place place = {.type = reference.type->element, .address = reference.value, .facts = reference.facts};
+    if (!l->host && !(reference.facts & FACT_ALIGNED)) {
+        LLVMValueRef is_set = LLVMBuildIsNotNull(l->builder, reference.value, "");
+        place.valid = ir_select(l, l->nulls_possible, is_set, ir_int(l->i1, 1));
+    }
+    return place;
+}
+
+// The place itself, or a copy if it is a temporary that others may still read.
+Place place_writable(Lowering *l, Place place) {
+    if (place.address && !(place.facts & FACT_FROZEN))
+        return place;
+    LLVMValueRef slot = lower_slot(l, place.type);
+    val_store(l, place_load(l, place), slot);
+    return (Place){.type = place.type, .address = slot, .valid = place.valid};
+}
+
+LLVMValueRef place_address(Lowering *l, Place place) {
+    return place.address ? place.address : val_address(l, *place.held);
+}
+
+Val place_load(Lowering *l, Place place) {
+    if (place.type->size == 0)
+        return val_nothing(place.type);
+    Guard guard = guard_begin(l, place.valid);
+    return guard_end(l, guard, place.held ? *place.held : val_load_known(l, place.type, place.address, place.facts));
+}
+
+void place_store(Lowering *l, Place place, Val value) {
+    if (place.type->size == 0)
+        return;
+    Guard guard = guard_begin(l, place.valid);
+    val_store(l, value, place.address);
+    guard_end(l, guard, val_nothing(NULL));
+}
+
+static Place part_holding(Lowering *l, Place whole, Val part) {
+    Place place = place_holding(l, part);
+    place.valid = whole.valid;
+    return place;
+}
+
+static Place field_place(Lowering *l, const Expr *expr) {
+    Place base = lower_place(l, expr->operands.items[0]);
+    if (l->is_dead)
+        return base;
+    if (base.held)
+        return part_holding(l, base, val_field(l, *base.held, expr->variant, expr->field));
+    const Field *field = &base.type->variants.items[expr->variant].items[expr->field];
+    base.type = field->type;
+    base.address = ir_offset(l, base.address, field->offset);
+    return base;
+}
+
+static Fault index_fault(Lowering *l, const Expr *expr, LLVMValueRef index, LLVMValueRef length) {
+    Fault fault = fault_at(l, RUDA_FAULT_INDEX, expr->span);
+    fault.index = index;
+    fault.length = length;
+    fault.is_signed = expr->operands.items[1]->type->is_signed;
+    return fault;
+}
+
+// Checks an element of a slice or tensor: its index, and its address unless that is known to be aligned.
+static LLVMValueRef check_element(Lowering *l, Place element, LLVMValueRef data, LLVMValueRef in_range, Fault fault) {
+    uint64_t align = element.type->align;
+    if (align <= 1 || (element.facts & FACT_ALIGNED))
+        return lower_check(l, in_range, &fault);
+    LLVMValueRef start = LLVMBuildPtrToInt(l->builder, data, l->i64, "");
+    LLVMValueRef is_aligned = LLVMBuildIsNull(l->builder, ir_binary(l, LLVMAnd, start, ir_i64(l, align - 1)), "");
+    LLVMValueRef offset = ir_binary(l, LLVMMul, fault.index, ir_i64(l, element.type->size));
+    fault.kind = ir_select(l, in_range, ir_i32(l, RUDA_FAULT_MISALIGNED), fault.kind);
+    fault.index = ir_select(l, in_range, ir_binary(l, LLVMAdd, start, offset), fault.index);
+    fault.length = ir_select(l, in_range, ir_i64(l, align), fault.length);
+    return lower_check(l, ir_binary(l, LLVMAnd, in_range, is_aligned), &fault);
+}
+
+static Place view_element(Lowering *l, const Expr *expr) {
+    Val view = lower_expr(l, expr->operands.items[0]);
+    Val position = lower_expr(l, expr->operands.items[1]);
+    if (l->is_dead)
+        return (Place){.type = expr->type};
+    TensorSpan span =
+        view.kind == VAL_SLICE ? (TensorSpan){view.value, NULL, view.length, view.facts} : tensor_span(l, view);
+    LLVMValueRef index = val_index(l, position);
+    Place element = {expr->type, ir_item(l, span.data, index, expr->type->size), NULL, NULL, span.facts};
+    if (expr->is_checked) {
+        LLVMValueRef from_first = span.first ? ir_binary(l, LLVMSub, index, span.first) : index;
+        LLVMValueRef in_range = ir_compare(l, LLVMIntULT, from_first, span.span);
+        element.valid = check_element(l, element, span.data, in_range, index_fault(l, expr, index, span.span));
+    }
+    return element;
+}
+
+// GPUs have no instruction that picks a register by a run-time index.
+static LLVMValueRef pick_lane(Lowering *l, Val vector, LLVMValueRef index) {
+    if (LLVMIsAConstantInt(index) || vector.type->length > MAX_SELECTED_LANES)
+        return LLVMBuildExtractElement(l->builder, vector.value, index, "");
+    LLVMValueRef lane = LLVMBuildExtractElement(l->builder, vector.value, ir_i32(l, 0), "");
+    for (uint32_t i = 1; i < vector.type->length; i++) {
+        LLVMValueRef other = LLVMBuildExtractElement(l->builder, vector.value, ir_i32(l, i), "");
+        lane = ir_select(l, ir_compare(l, LLVMIntEQ, index, ir_i64(l, i)), other, lane);
+    }
+    return lane;
+}
+
+static Place array_element(Lowering *l, const Expr *expr) {
+    Place base = lower_place(l, expr->operands.items[0]);
+    Val position = lower_expr(l, expr->operands.items[1]);
+    if (l->is_dead)
+        return base;
+    LLVMValueRef index = val_index(l, position);
+    Place element = {expr->type, NULL, NULL, base.valid, base.facts};
+    if (base.held && base.type->kind == TYPE_VECTOR)
+        element = part_holding(l, base, val_register(expr->type, pick_lane(l, *base.held, index)));
+    else
+        element.address = ir_item(l, place_address(l, base), index, expr->type->size);
+    if (expr->is_checked) {
+        Fault fault = index_fault(l, expr, index, ir_i64(l, base.type->length));
+        element.valid = ir_both(l, base.valid, lower_check(l, ir_compare(l, LLVMIntULT, index, fault.length), &fault));
+    }
+    return element;
+}
+
+static Place local_place(Lowering *l, const Local *local) {
+    if (local->is_shared)
+        return (Place){.type = local->type, .address = shared_address(l, local)};
+    Place place = l->frame->locals[local->index];
+    // Its LET was in an arm that a constant condition dropped.
+    return place.type ? place : place_holding(l, val_zero(l, local->type));
+}
+
+// Any other expression gives a temporary.
+Place lower_place(Lowering *l, const Expr *expr) {
+    if (l->is_dead)
+        return (Place){.type = expr->type};
+    switch (expr->kind) {
+    case EXPR_LOCAL:
+        return local_place(l, expr->local);
+    case EXPR_FIELD:
+        return field_place(l, expr);
+    case EXPR_INDEX:
+        return expr->operands.items[0]->type->kind == TYPE_REF ? view_element(l, expr) : array_element(l, expr);
+    case EXPR_DEREF: {
+        Val reference = lower_expr(l, expr->operands.items[0]);
+        return l->is_dead ? (Place){.type = expr->type} : place_behind(l, reference);
+    }
+    default:
+        return place_holding(l, lower_expr(l, expr));
+    }
+}

@@ -1,0 +1,168 @@
+// Where a unit is, and how values move between the units of a plane.
+#include "lower/internal.h"
+
+enum { AXES = 3, WORD_BYTES = 4 };
+
+static uint32_t plane_dim(const Lowering *l) {
+    return l->target->facts.plane_dim;
+}
+
+// With #[units(N)] a ruda is N by 1 by 1.
+static LLVMValueRef position(Lowering *l, Builtin which, unsigned axis) {
+    uint32_t units = l->kernel->units;
+    if (units && which == BUILTIN_RUDA_DIM)
+        return ir_i32(l, axis == 0 ? units : 1);
+    if (units && which == BUILTIN_UNIT_POS && (axis > 0 || units == 1))
+        return ir_i32(l, 0);
+    LLVMValueRef value = l->target->ops->position(l, which, axis);
+    if (units && which == BUILTIN_UNIT_POS && (LLVMIsACallInst(value) || LLVMIsALoadInst(value)))
+        ir_metadata(l, value, "range", VALUES(ir_i32(l, 0), ir_i32(l, units)));
+    return value;
+}
+
+static LLVMValueRef wide_position(Lowering *l, Builtin which, unsigned axis) {
+    return ir_resize(l, position(l, which, axis), l->i64);
+}
+
+static LLVMValueRef multiply_add(Lowering *l, LLVMValueRef a, LLVMValueRef b, LLVMValueRef c) {
+    return LLVMIsNull(a) ? c : ir_binary(l, LLVMAdd, ir_binary(l, LLVMMul, a, b), c);
+}
+
+static LLVMValueRef flat_position(Lowering *l, Builtin which, Builtin extent) {
+    LLVMValueRef flat = position(l, which, AXES - 1);
+    for (unsigned axis = AXES - 1; axis-- > 0;) {
+        LLVMValueRef size = position(l, extent, axis);
+        flat = multiply_add(l, flat, size, position(l, which, axis));
+    }
+    return flat;
+}
+
+static LLVMValueRef flat_size(Lowering *l, Builtin which) {
+    LLVMValueRef size = position(l, which, 0);
+    for (unsigned axis = 1; axis < AXES; axis++)
+        size = ir_binary(l, LLVMMul, size, position(l, which, axis));
+    return size;
+}
+
+static LLVMValueRef absolute_on_axis(Lowering *l, unsigned axis) {
+    LLVMValueRef ruda = wide_position(l, BUILTIN_RUDA_POS, axis);
+    LLVMValueRef dim = wide_position(l, BUILTIN_RUDA_DIM, axis);
+    return multiply_add(l, ruda, dim, wide_position(l, BUILTIN_UNIT_POS, axis));
+}
+
+static LLVMValueRef absolute_flat(Lowering *l) {
+    LLVMValueRef flat = absolute_on_axis(l, AXES - 1);
+    for (unsigned axis = AXES - 1; axis-- > 0;) {
+        LLVMValueRef count = wide_position(l, BUILTIN_RUDA_COUNT, axis);
+        LLVMValueRef size = ir_binary(l, LLVMMul, count, wide_position(l, BUILTIN_RUDA_DIM, axis));
+        flat = multiply_add(l, flat, size, absolute_on_axis(l, axis));
+    }
+    return flat;
+}
+
+LLVMValueRef lower_unit_pos(Lowering *l) {
+    return flat_position(l, BUILTIN_UNIT_POS, BUILTIN_RUDA_DIM);
+}
+
+LLVMValueRef lower_lane(Lowering *l) {
+    if (l->target->ops->lane && !l->kernel->units)
+        return l->target->ops->lane(l);
+    return ir_binary(l, LLVMAnd, lower_unit_pos(l), ir_i32(l, plane_dim(l) - 1));
+}
+
+static LLVMValueRef topology(Lowering *l, Builtin which, unsigned axis) {
+    LLVMValueRef width = ir_i32(l, plane_dim(l));
+    switch (which) {
+    case BUILTIN_UNIT_POS_PLANE:
+        return lower_lane(l);
+    case BUILTIN_PLANE_POS:
+        return ir_binary(l, LLVMUDiv, lower_unit_pos(l), width);
+    case BUILTIN_PLANE_COUNT:
+        return ir_binary(l, LLVMUDiv, ir_binary(l, LLVMAdd, flat_size(l, BUILTIN_RUDA_DIM), ir_i32(l, plane_dim(l) - 1)),
+                         width);
+    case BUILTIN_ABSOLUTE_POS:
+        return axis == TOPOLOGY_FLAT ? absolute_flat(l) : absolute_on_axis(l, axis);
+    default:
+        break;
+    }
+    if (axis != TOPOLOGY_FLAT)
+        return position(l, which, axis);
+    if (which == BUILTIN_UNIT_POS)
+        return lower_unit_pos(l);
+    return which == BUILTIN_RUDA_POS ? flat_position(l, which, BUILTIN_RUDA_COUNT) : flat_size(l, which);
+}
+
+Val lower_topology(Lowering *l, const Expr *expr) {
+    LLVMValueRef value = topology(l, expr->builtin->id, expr->builtin->options[0]);
+    return val_register(expr->type, ir_resize(l, value, register_type(l, expr->type)));
+}
+
+LLVMValueRef lower_shuffle_source(Lowering *l, const Shuffle *shuffle) {
+    static const LLVMOpcode opcodes[] = {
+        [BUILTIN_PLANE_SHUFFLE_XOR] = LLVMXor,
+        [BUILTIN_PLANE_SHUFFLE_UP] = LLVMSub,
+        [BUILTIN_PLANE_SHUFFLE_DOWN] = LLVMAdd,
+    };
+    LLVMValueRef lane = lower_lane(l);
+    LLVMValueRef source = shuffle->operand;
+    if (shuffle->kind != BUILTIN_PLANE_SHUFFLE)
+        source = ir_binary(l, opcodes[shuffle->kind], lane, source);
+    // The operand is tested too, since a huge one could wrap the sum back into range.
+    LLVMValueRef either = ir_binary(l, LLVMOr, source, shuffle->operand);
+    return ir_select(l, ir_compare(l, LLVMIntULT, either, ir_i32(l, plane_dim(l))), source, lane);
+}
+
+// Whether any byte of the word at `offset` belongs to the value, and not to its padding.
+static bool holds_data(const Type *type, int64_t offset) {
+    if (offset <= -WORD_BYTES || offset >= (int64_t)type->size)
+        return false;
+    if (type->kind == TYPE_ARRAY && type->element->size % WORD_BYTES == 0 && offset >= 0 && offset % WORD_BYTES == 0)
+        return holds_data(type->element, offset % (int64_t)type->element->size);
+    if (type->kind != TYPE_TUPLE && type->kind != TYPE_STRUCT)
+        return true;
+    FOR_EACH(field, type->variants.items[0]) {
+        if (holds_data(field->type, offset - (int64_t)field->offset))
+            return true;
+    }
+    return false;
+}
+
+static Val shuffle_in_memory(Lowering *l, Shuffle shuffle, Val value) {
+    const Type *type = value.type;
+    uint64_t size = (type->size + WORD_BYTES - 1) / WORD_BYTES * WORD_BYTES;
+    LLVMValueRef slot = ir_alloca(l, size, type->align > WORD_BYTES ? type->align : WORD_BYTES);
+    ir_clear(l, slot, size, WORD_BYTES);
+    val_store(l, value, slot);
+    LLVMValueRef *addresses = NEW_ARRAY(l->arena, LLVMValueRef, size / WORD_BYTES);
+    shuffle.words = NEW_ARRAY(l->arena, LLVMValueRef, size / WORD_BYTES);
+    for (uint64_t at = 0; at < size; at += WORD_BYTES) {
+        if (holds_data(type, (int64_t)at)) {
+            addresses[shuffle.word_count] = ir_offset(l, slot, at);
+            shuffle.words[shuffle.word_count] = ir_load(l, l->i32, addresses[shuffle.word_count], WORD_BYTES);
+            shuffle.word_count++;
+        }
+    }
+    l->target->ops->shuffle(l, &shuffle);
+    for (uint32_t i = 0; i < shuffle.word_count; i++)
+        ir_store(l, shuffle.words[i], addresses[i], WORD_BYTES);
+    return val_load_known(l, type, slot, FACT_FROZEN);
+}
+
+static Val shuffle_one_word(Lowering *l, Shuffle shuffle, Val value) {
+    LLVMTypeRef bits = ir_int_type(l, value.type->size);
+    LLVMValueRef word = ir_resize(l, ir_bitcast(l, to_memory_form(l, value), bits), l->i32);
+    shuffle.words = &word;
+    shuffle.word_count = 1;
+    l->target->ops->shuffle(l, &shuffle);
+    return from_memory_form(l, value.type, ir_bitcast(l, ir_resize(l, word, bits), memory_type(l, value.type)));
+}
+
+Val lower_shuffle(Lowering *l, const Expr *expr, const Val *args) {
+    Val value = args[0];
+    Shuffle shuffle = {expr->builtin->id, ir_resize(l, args[1].value, l->i32), expr->builtin->options[0] != 0, NULL, 0};
+    if (value.kind == VAL_NOTHING)
+        return value;
+    if (value.kind == VAL_REGISTER && value.type->size <= WORD_BYTES)
+        return shuffle_one_word(l, shuffle, value);
+    return shuffle_in_memory(l, shuffle, value);
+}
