@@ -22,7 +22,7 @@
 // The instruction that a message is about: the one that it names, or else the first that the program declared itself.
 static const Expr *foreign_culprit(const Lowering *l, const char *message) {
     const Expr *first = NULL;
-    FOR_EACH(each, l->foreign) {
+    FOR_EACH (each, l->foreign) {
         const Expr *use = *each;
         if (use->builtin->id == BUILTIN_INTRINSIC && strstr(message, use->builtin->text))
             return use;
@@ -182,8 +182,8 @@ CodeStatus machine_optimize(Lowering *l, const char *passes) {
     if (attempt(l, verify, NULL) && !maths_link(l->module))
         report_failure(l, "the maths library did not link");
     passes = passes ? passes : pipeline_for_level(l->options.opt_level);
-    char *all = arena_format(l->arena, "%s%s%s", passes, ops->last_passes ? "," : "",
-                             ops->last_passes ? ops->last_passes : "");
+    char *all =
+        arena_format(l->arena, "%s%s%s", passes, ops->last_passes ? "," : "", ops->last_passes ? ops->last_passes : "");
     return attempt(l, run_passes, all) ? CODE_OK : CODE_PROGRAM_ERROR;
 }
 

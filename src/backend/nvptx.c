@@ -127,7 +127,8 @@ static LLVMValueRef confine(Lowering *l, LLVMValueRef call, unsigned access) {
 static LLVMValueRef load_cached(Lowering *l, LLVMTypeRef type, LLVMValueRef pointer, CacheHint hint) {
     uint64_t bytes = ir_size(l, type);
     if (bytes < 16) {
-        const char *text = arena_format(l->arena, "ld.global.%s.b%u $0, [$1];", cache_operator(hint), (unsigned)bytes * 8);
+        const char *text =
+            arena_format(l->arena, "ld.global.%s.b%u $0, [$1];", cache_operator(hint), (unsigned)bytes * 8);
         const char *constraints = arena_format(l->arena, "=%c,l,~{memory}", constraint_for(bytes));
         return ir_resize(l, confine(l, ir_asm(l, text, constraints, register_for(l, bytes), &pointer, 1), 1), type);
     }
@@ -136,14 +137,16 @@ static LLVMValueRef load_cached(Lowering *l, LLVMTypeRef type, LLVMValueRef poin
     LLVMValueRef words = confine(l, ir_asm(l, text, "=r,=r,=r,=r,l,~{memory}", four, &pointer, 1), 1);
     LLVMValueRef vector = LLVMGetPoison(type);
     for (unsigned i = 0; i < 4; i++)
-        vector = LLVMBuildInsertElement(l->builder, vector, LLVMBuildExtractValue(l->builder, words, i, ""), ir_i32(l, i), "");
+        vector = LLVMBuildInsertElement(l->builder, vector, LLVMBuildExtractValue(l->builder, words, i, ""),
+                                        ir_i32(l, i), "");
     return vector;
 }
 
 static void store_cached(Lowering *l, LLVMValueRef value, LLVMValueRef pointer, CacheHint hint) {
     uint64_t bytes = ir_size(l, LLVMTypeOf(value));
     if (bytes < 16) {
-        const char *text = arena_format(l->arena, "st.global.%s.b%u [$0], $1;", cache_operator(hint), (unsigned)bytes * 8);
+        const char *text =
+            arena_format(l->arena, "st.global.%s.b%u [$0], $1;", cache_operator(hint), (unsigned)bytes * 8);
         const char *constraints = arena_format(l->arena, "l,%c,~{memory}", constraint_for(bytes));
         LLVMValueRef wide = ir_resize(l, value, register_for(l, bytes));
         confine(l, ir_asm(l, text, constraints, l->void_type, VALUES(pointer, wide)), 2);
@@ -310,7 +313,7 @@ static uint32_t version_for(const char *text) {
 // The oldest version that works, so that the oldest driver can load it.
 static const char *features(Lowering *l) {
     uint32_t version = 0;
-    FOR_EACH(use, l->foreign) {
+    FOR_EACH (use, l->foreign) {
         uint32_t needed = version_for((*use)->builtin->text);
         version = needed > version ? needed : version;
     }

@@ -36,7 +36,7 @@ typedef struct {
     // Address spaces. 0 is the generic one, which can hold a pointer into any other.
     unsigned global_space, constant_space;
     const char *scope_names[SCOPE_SYSTEM + 1]; // LLVM's, by MemoryScope; NULL is the system
-    bool fuses_halves; // its fma of f16, and of bf16 if it has that, rounds once
+    bool fuses_halves;                         // its fma of f16, and of bf16 if it has that, rounds once
 
     // `which` is BUILTIN_UNIT_POS, _RUDA_POS, _RUDA_DIM or _RUDA_COUNT, and `axis` 0 to 2. Gives an i32.
     LLVMValueRef (*position)(Lowering *l, Builtin which, unsigned axis);
@@ -66,10 +66,10 @@ typedef struct {
     void (*after_atomic)(Lowering *l); // optional: follows each atomic that reads, on which a unit may be spinning
 
     // The rest is for GPUs, whose kernels are LLVM functions with one parameter for each of the ABI's.
-    bool has_line_directives;    // line tables are directives in its assembly, not DWARF
-    bool needs_linking;          // its loader takes a shared object
-    unsigned param_space;        // of a parameter that is passed in memory
-    uint64_t max_static_shared;  // a kernel with more keeps all its `shared` locals in dynamic shared memory
+    bool has_line_directives;   // line tables are directives in its assembly, not DWARF
+    bool needs_linking;         // its loader takes a shared object
+    unsigned param_space;       // of a parameter that is passed in memory
+    uint64_t max_static_shared; // a kernel with more keeps all its `shared` locals in dynamic shared memory
     void (*mark_kernel)(Lowering *l, const Function *kernel);
     void (*mark_memory_param)(Lowering *l, LLVMAttributeIndex index, LLVMTypeRef bytes);
     const char *(*features)(Lowering *l); // optional: LLVM's features for the finished module; NULL for none

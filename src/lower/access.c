@@ -87,7 +87,8 @@ Val lower_cached_access(Lowering *l, const Expr *expr, const Val *args) {
     Guard guard = guard_begin(l, place.valid);
     place.valid = NULL;
     bool is_global = ir_space(place.address) != 0;
-    return guard_end(l, guard, is_global ? transfer(l, place, stored, hint) : transfer_if_global(l, place, stored, hint));
+    return guard_end(l, guard,
+                     is_global ? transfer(l, place, stored, hint) : transfer_if_global(l, place, stored, hint));
 }
 
 // ---- Atomics ----
@@ -125,8 +126,9 @@ void lower_fence(Lowering *l, MemoryOrder order, MemoryScope scope) {
 
 // Gives the integer that was there.
 static LLVMValueRef compare_exchange(Lowering *l, const AtomicUpdate *at, LLVMValueRef expected, LLVMValueRef next) {
-    LLVMValueRef pair = LLVMBuildAtomicCmpXchgSyncScope(l->builder, at->pointer, expected, next, orderings[at->order],
-                                                        ordering_half(at->order, ORDER_ACQUIRE), scope_id(l, at->scope));
+    LLVMValueRef pair =
+        LLVMBuildAtomicCmpXchgSyncScope(l->builder, at->pointer, expected, next, orderings[at->order],
+                                        ordering_half(at->order, ORDER_ACQUIRE), scope_id(l, at->scope));
     return LLVMBuildExtractValue(l->builder, pair, 0, "");
 }
 
@@ -191,9 +193,11 @@ static LLVMAtomicRMWBinOp update_opcode(const AtomicUpdate *update) {
 LLVMValueRef lower_atomic_update(Lowering *l, const AtomicUpdate *update, bool by_exchange) {
     bool is_swap = update->kind == BUILTIN_ATOMIC_SWAP;
     bool is_extreme = update->kind == BUILTIN_ATOMIC_MIN || update->kind == BUILTIN_ATOMIC_MAX;
-    if (update->type->kind == TYPE_FLOAT && !is_swap && (by_exchange || is_extreme || float_is_emulated(l, update->type)))
+    if (update->type->kind == TYPE_FLOAT && !is_swap &&
+        (by_exchange || is_extreme || float_is_emulated(l, update->type)))
         return update_by_exchange(l, update);
-    LLVMValueRef operand = is_swap ? ir_bitcast(l, update->operand, ir_int_type(l, update->type->size)) : update->operand;
+    LLVMValueRef operand =
+        is_swap ? ir_bitcast(l, update->operand, ir_int_type(l, update->type->size)) : update->operand;
     LLVMValueRef old = LLVMBuildAtomicRMWSyncScope(l->builder, update_opcode(update), update->pointer, operand,
                                                    orderings[update->order], scope_id(l, update->scope));
     return ir_bitcast(l, old, LLVMTypeOf(update->operand));
@@ -225,7 +229,8 @@ Val lower_atomic(Lowering *l, const Expr *expr, const Val *args) {
     const BuiltinUse *use = expr->builtin;
     Place place = place_writable(l, place_behind(l, args[0]));
     const Type *type = place.type->kind == TYPE_ATOMIC ? place.type->element : place.type;
-    AtomicUpdate update = {use->id, type, place.address, NULL, (MemoryOrder)use->options[0], (MemoryScope)use->options[1]};
+    AtomicUpdate update = {
+        use->id, type, place.address, NULL, (MemoryOrder)use->options[0], (MemoryScope)use->options[1]};
     Guard guard = guard_begin(l, place.valid);
     LLVMValueRef old = perform_atomic(l, update, args);
     Val result = guard_end(l, guard, old ? val_register(type, old) : val_nothing(NULL));

@@ -19,7 +19,8 @@ static LLVMMetadataRef describe_file(const DebugInfo *debug, const SourceFile *f
 }
 
 static void add_flag(Lowering *l, const char *name, unsigned value) {
-    LLVMAddModuleFlag(l->module, LLVMModuleFlagBehaviorWarning, name, strlen(name), LLVMValueAsMetadata(ir_i32(l, value)));
+    LLVMAddModuleFlag(l->module, LLVMModuleFlagBehaviorWarning, name, strlen(name),
+                      LLVMValueAsMetadata(ir_i32(l, value)));
 }
 
 static void begin_module(Lowering *l, const SourceFile *file) {
@@ -49,8 +50,8 @@ void debug_begin_function(Lowering *l, const Function *source) {
     DebugInfo *debug = l->debug;
     LLVMMetadataRef file = describe_file(debug, at.file);
     LLVMMetadataRef type = LLVMDIBuilderCreateSubroutineType(debug->builder, file, NULL, 0, LLVMDIFlagZero);
-    debug->subprogram = LLVMDIBuilderCreateFunction(debug->builder, file, source->name, strlen(source->name), "", 0, file,
-                                                    at.line, type, false, true, at.line, LLVMDIFlagZero, true);
+    debug->subprogram = LLVMDIBuilderCreateFunction(debug->builder, file, source->name, strlen(source->name), "", 0,
+                                                    file, at.line, type, false, true, at.line, LLVMDIFlagZero, true);
     LLVMSetSubprogram(l->function, debug->subprogram);
     debug->file = NULL;
     debug_locate(l, source->item->span);

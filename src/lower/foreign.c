@@ -20,7 +20,7 @@ typedef struct {
 __attribute__((format(printf, 2, 3))) static LLVMValueRef refuse(const Foreign *call, const char *format, ...) {
     Lowering *l = call->l;
     l->has_failed = true;
-    FOR_EACH(earlier, l->foreign) {
+    FOR_EACH (earlier, l->foreign) {
         if (strcmp((*earlier)->builtin->text, call->expr->builtin->text) == 0)
             return NULL;
     }

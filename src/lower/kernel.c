@@ -42,7 +42,7 @@ static const char *symbol_stem(Arena *arena, const char *name) {
 }
 
 const char *kernel_symbol(Arena *arena, const Program *program, const char *prefix, const Function *kernel) {
-    FOR_EACH(export, program->exports) {
+    FOR_EACH (export, program->exports) {
         if (export->function == kernel)
             return arena_format(arena, "%s_%s", prefix, export->name);
     }
@@ -59,7 +59,7 @@ static void place_shared(Lowering *l, const Function *function, bool *is_visited
     if (is_visited[function->id] || !(function->effects & EFFECT_DEVICE))
         return;
     is_visited[function->id] = true;
-    FOR_EACH(each, function->locals) {
+    FOR_EACH (each, function->locals) {
         const Local *local = *each;
         if (local->is_shared) {
             uint64_t offset = align_up(l->shared_bytes, shared_align(local));
@@ -67,8 +67,8 @@ static void place_shared(Lowering *l, const Function *function, bool *is_visited
             l->shared_bytes = offset + local->type->size;
         }
     }
-    FOR_EACH(callee, function->callees)
-    place_shared(l, *callee, is_visited);
+    FOR_EACH (callee, function->callees)
+        place_shared(l, *callee, is_visited);
 }
 
 uint64_t shared_align(const Local *local) {
@@ -115,8 +115,8 @@ static bool reaches_atomic(const Type *type) {
         return reaches_atomic(type->element);
     if (!type->has_reference)
         return type->has_atomic;
-    FOR_EACH(fields, type->variants) {
-        FOR_EACH(field, *fields) {
+    FOR_EACH (fields, type->variants) {
+        FOR_EACH (field, *fields) {
             if (reaches_atomic(field->type))
                 return true;
         }
@@ -126,7 +126,7 @@ static bool reaches_atomic(const Type *type) {
 
 // Whether only this parameter can write to what it refers to. An atomic one may overlap any other.
 static bool is_disjoint(const Function *kernel, uint32_t index) {
-    FOR_EACH(pair, kernel->in_place) {
+    FOR_EACH (pair, kernel->in_place) {
         if (pair->first == index || pair->second == index)
             return false;
     }

@@ -108,7 +108,7 @@ struct Lowering {
     Join *unit_end;
     LLVMValueRef nulls_possible; // stands for `has_null` until the function is complete; allocas go before it
     bool has_null;               // a reference to a faulted place was made, as a null pointer
-    uint32_t steps, depth; // expressions lowered, and how many are open
+    uint32_t steps, depth;       // expressions lowered, and how many are open
 };
 
 // ---- Functions ----

@@ -78,8 +78,8 @@ static LLVMValueRef topology(Lowering *l, Builtin which, unsigned axis) {
     case BUILTIN_PLANE_POS:
         return ir_binary(l, LLVMUDiv, lower_unit_pos(l), width);
     case BUILTIN_PLANE_COUNT:
-        return ir_binary(l, LLVMUDiv, ir_binary(l, LLVMAdd, flat_size(l, BUILTIN_RUDA_DIM), ir_i32(l, plane_dim(l) - 1)),
-                         width);
+        return ir_binary(l, LLVMUDiv,
+                         ir_binary(l, LLVMAdd, flat_size(l, BUILTIN_RUDA_DIM), ir_i32(l, plane_dim(l) - 1)), width);
     case BUILTIN_ABSOLUTE_POS:
         return axis == TOPOLOGY_FLAT ? absolute_flat(l) : absolute_on_axis(l, axis);
     default:
@@ -120,7 +120,7 @@ static bool holds_data(const Type *type, int64_t offset) {
         return holds_data(type->element, offset % (int64_t)type->element->size);
     if (type->kind != TYPE_TUPLE && type->kind != TYPE_STRUCT)
         return true;
-    FOR_EACH(field, type->variants.items[0]) {
+    FOR_EACH (field, type->variants.items[0]) {
         if (holds_data(field->type, offset - (int64_t)field->offset))
             return true;
     }
