@@ -1,0 +1,142 @@
+// rudac, from top to bottom: resolve the modules once, check them for each target, generate code, write the outputs.
+#include "backend/header.h"
+#include "driver/depfile.h"
+#include "driver/options.h"
+#include "driver/outputs.h"
+#include "support/diag_print.h"
+#include "support/parallel.h"
+
+#include <llvm/Config/llvm-config.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+// What one thread owns while it checks one target.
+typedef struct {
+    Arena arena;
+    Diags diags;
+} Check;
+
+typedef struct {
+    Arena arena;
+    Options options;
+    SourceMap sources;
+    Package package;
+    Diags front_diags, back_diags; // from before and after the checks
+    Check *checks;                 // these two have one item for each target
+    const Program **programs;
+    Outputs outputs;
+} Compilation;
+
+static void check_target(void *context, size_t index) {
+    Compilation *c = context;
+    Check *check = &c->checks[index];
+    check->diags = (Diags){.arena = &check->arena, .sources = &c->sources};
+    c->programs[index] = sema_check(&c->package, c->options.targets.items[index], &c->options.sema, &check->diags);
+}
+
+static int check(Compilation *c) {
+    ResolveStatus status = resolve_package(&c->options.resolve, &c->sources, &c->front_diags, &c->package);
+    if (status != RESOLVE_OK && status != RESOLVE_NAME_ERRORS)
+        return status == RESOLVE_SYNTAX_ERRORS ? EXIT_PROGRAM_ERROR : EXIT_MISUSE;
+    parallel_for(c->options.targets.count, c->options.backend.jobs, check_target, c);
+    uint32_t errors = c->front_diags.error_count;
+    for (size_t i = 0; i < c->options.targets.count; i++)
+        errors += c->checks[i].diags.error_count;
+    return errors ? EXIT_PROGRAM_ERROR : EXIT_SUCCESS;
+}
+
+static void add_text(Compilation *c, const char *path, const char *text) {
+    list_push(&c->arena, &c->outputs, (Output){path, text, strlen(text)});
+}
+
+static int generate_code(Compilation *c) {
+    BackendOutput code = backend_emit(c->programs, c->options.targets.count, &c->options.backend, &c->back_diags);
+    if (code.status == BACKEND_TOOL_ERROR)
+        diag_error(&c->back_diags, (Span){0}, "%s", code.message);
+    if (code.status != BACKEND_OK)
+        return code.status == BACKEND_TOOL_ERROR ? EXIT_MISUSE : EXIT_PROGRAM_ERROR;
+    list_push(&c->arena, &c->outputs, (Output){c->options.output_path, code.data, code.size});
+    return EXIT_SUCCESS;
+}
+
+// The header is made even when it is not written, since making it finds exports that C could not call.
+static int generate(Compilation *c) {
+    const Options *options = &c->options;
+    const char *header =
+        header_text(&c->package, c->programs, options->targets.count, options->backend.prefix, &c->back_diags);
+    if (c->back_diags.error_count)
+        return EXIT_PROGRAM_ERROR;
+    if (options->action == ACTION_HEADER)
+        add_text(c, options->output_path, header);
+    int status = options->action == ACTION_COMPILE ? generate_code(c) : EXIT_SUCCESS;
+    if (options->header_path)
+        add_text(c, options->header_path, header);
+    return status;
+}
+
+static bool wants_colour(void) {
+    const char *terminal = getenv("TERM"), *refusal = getenv("NO_COLOR");
+    return isatty(STDERR_FILENO) && terminal && strcmp(terminal, "dumb") != 0 && !(refusal && *refusal);
+}
+
+static void print_diagnostics(Compilation *c) {
+    LIST(const Diags *) lists = {0};
+    list_push(&c->arena, &lists, &c->front_diags);
+    for (size_t i = 0; i < c->options.targets.count; i++)
+        if (c->checks[i].diags.sources)
+            list_push(&c->arena, &lists, &c->checks[i].diags);
+    list_push(&c->arena, &lists, &c->back_diags);
+    diag_print(stderr, lists.items, lists.count, wants_colour());
+}
+
+static int write_outputs(Compilation *c) {
+    if (c->options.depfile_path) {
+        const char *rules = depfile_text(&c->arena, c->outputs, &c->sources);
+        if (!rules)
+            return EXIT_MISUSE;
+        add_text(c, c->options.depfile_path, rules);
+    }
+    return outputs_write(&c->arena, c->outputs, &c->sources) ? EXIT_SUCCESS : EXIT_MISUSE;
+}
+
+static int compile(Compilation *c) {
+    c->sources.arena = &c->arena;
+    c->front_diags = c->back_diags = (Diags){.arena = &c->arena, .sources = &c->sources};
+    c->checks = NEW_ARRAY(&c->arena, Check, c->options.targets.count);
+    c->programs = NEW_ARRAY(&c->arena, const Program *, c->options.targets.count);
+    int status = check(c);
+    if (status == EXIT_SUCCESS)
+        status = generate(c);
+    print_diagnostics(c);
+    if (status == EXIT_SUCCESS)
+        status = write_outputs(c);
+    for (size_t i = 0; i < c->options.targets.count; i++)
+        arena_release(&c->checks[i].arena);
+    return status;
+}
+
+static int print(Compilation *c, const char *text) {
+    add_text(c, "-", text);
+    return outputs_write(&c->arena, c->outputs, &c->sources) ? EXIT_SUCCESS : EXIT_MISUSE;
+}
+
+static int run(Compilation *c) {
+    switch (c->options.action) {
+    case ACTION_HELP:
+        return print(c, options_help(&c->arena));
+    case ACTION_VERSION:
+        return print(c, "rudac " RUDAC_VERSION " (LLVM " LLVM_VERSION_STRING ")\n");
+    default:
+        return compile(c);
+    }
+}
+
+int main(int argc, char **argv) {
+    signal(SIGXFSZ, SIG_IGN); // a file size limit is then an error like a full disk
+    Compilation c = {0};
+    int status = options_parse(&c.arena, argc, argv, &c.options) ? run(&c) : EXIT_MISUSE;
+    arena_release(&c.arena);
+    return status;
+}

@@ -1,0 +1,127 @@
+// Writes each output under a temporary name beside its place, and renames them only when all are complete.
+//
+// Signals wait meanwhile, so an interrupt leaves neither a temporary nor a new object with an old header.
+#include "driver/outputs.h"
+
+#include "driver/options.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <libgen.h>
+#include <limits.h>
+#include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+typedef struct {
+    const Output *output;
+    const char *directory, *place; // with symbolic links followed
+    const char *temporary;         // NULL until it exists
+} File;
+
+typedef LIST(File) Files;
+
+static bool cannot_write(const char *path) {
+    return misuse("cannot write `%s`: %s", path, strerror(errno));
+}
+
+static bool is_stdout(const char *path) {
+    return strcmp(path, "-") == 0 || strcmp(path, "/dev/stdout") == 0;
+}
+
+bool output_is_stream(const char *path) {
+    struct stat status;
+    return is_stdout(path) || (stat(path, &status) == 0 && !S_ISREG(status.st_mode) && !S_ISDIR(status.st_mode));
+}
+
+// Takes over `file`, which may be the NULL of a failed fopen.
+static bool write_and_close(FILE *file, const Output *output) {
+    if (!file)
+        return cannot_write(output->path);
+    bool written = fwrite(output->data, 1, output->size, file) == output->size;
+    return (fclose(file) == 0 && written) || cannot_write(output->path);
+}
+
+static bool write_stream(const Output *output) {
+    return write_and_close(is_stdout(output->path) ? stdout : fopen(output->path, "wb"), output);
+}
+
+static bool find_place(Arena *arena, File *file) {
+    const char *path = file->output->path;
+    char resolved[PATH_MAX];
+    struct stat status;
+    if (stat(path, &status) == 0 ? S_ISDIR(status.st_mode) : *path && path[strlen(path) - 1] == '/') {
+        errno = EISDIR;
+        return cannot_write(path);
+    }
+    if (realpath(path, resolved))
+        file->place = arena_format(arena, "%s", resolved);
+    else if (*path && errno == ENOENT && realpath(dirname(arena_format(arena, "%s", path)), resolved))
+        file->place = arena_format(arena, "%s/%s", resolved, basename(arena_format(arena, "%s", path)));
+    else
+        return cannot_write(path);
+    file->directory = dirname(arena_format(arena, "%s", file->place));
+    return true;
+}
+
+static bool spares_sources(const File *file, const SourceMap *sources) {
+    const char *extension = strrchr(file->place, '.');
+    bool is_source = extension && strcmp(extension, ".rk") == 0;
+    char resolved[PATH_MAX];
+    FOR_EACH (source, sources->files)
+        is_source |= !(*source)->is_virtual && realpath((*source)->path, resolved) && !strcmp(resolved, file->place);
+    return !is_source || misuse("the output `%s` would take the place of a source file", file->output->path);
+}
+
+static bool add_file(Arena *arena, Files *files, const Output *output, const SourceMap *sources) {
+    File file = {.output = output};
+    if (!find_place(arena, &file) || !spares_sources(&file, sources))
+        return false;
+    FOR_EACH (other, *files)
+        if (strcmp(other->place, file.place) == 0)
+            return misuse("two outputs would both be written to `%s`", output->path);
+    list_push(arena, files, file);
+    return true;
+}
+
+static bool stage(Arena *arena, File *file) {
+    char *temporary = arena_format(arena, "%s/.rudac-XXXXXX", file->directory);
+    int descriptor = mkstemp(temporary);
+    if (descriptor < 0)
+        return cannot_write(file->output->path);
+    file->temporary = temporary;
+    mode_t mask = umask(0);
+    umask(mask);
+    fchmod(descriptor, DEFFILEMODE & ~mask); // mkstemp's is private; a file system with no modes may refuse
+    return write_and_close(fdopen(descriptor, "wb"), file->output);
+}
+
+static bool replace_files(Arena *arena, Files files) {
+    sigset_t all, before;
+    sigfillset(&all);
+    sigprocmask(SIG_BLOCK, &all, &before);
+    bool ok = true;
+    FOR_EACH (file, files)
+        ok = ok && stage(arena, file);
+    FOR_EACH (file, files) {
+        ok = ok && (rename(file->temporary, file->place) == 0 || cannot_write(file->output->path));
+        if (!ok && file->temporary)
+            unlink(file->temporary);
+    }
+    sigprocmask(SIG_SETMASK, &before, NULL);
+    return ok;
+}
+
+bool outputs_write(Arena *arena, Outputs outputs, const SourceMap *sources) {
+    Files files = {0};
+    FOR_EACH (output, outputs)
+        if (!output_is_stream(output->path) && !add_file(arena, &files, output, sources))
+            return false;
+    FOR_EACH (output, outputs)
+        if (output_is_stream(output->path) && !write_stream(output))
+            return false;
+    return replace_files(arena, files);
+}

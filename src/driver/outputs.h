@@ -1,0 +1,18 @@
+// Output files, which appear together and whole, or not at all.
+#pragma once
+
+#include "support/source.h"
+
+typedef struct {
+    const char *path;
+    const void *data;
+    size_t size;
+} Output;
+
+typedef LIST(Output) Outputs;
+
+// Whether `path` is "-", a pipe or a device: something to write to, and not to replace.
+bool output_is_stream(const char *path);
+
+// Returns false, having said why, if an output cannot be written or would replace one of `sources`.
+bool outputs_write(Arena *arena, Outputs outputs, const SourceMap *sources);
