@@ -31,8 +31,8 @@ static void classify(WordClass *words, const Type *type, uint64_t offset) {
     case TYPE_STRUCT:
         if (type->kind == TYPE_ENUM)
             mark(words, offset, TYPE_TAG_BYTES, WORD_INTEGER);
-        FOR_EACH(variant, type->variants)
-            FOR_EACH(field, *variant)
+        FOR_EACH (variant, type->variants)
+            FOR_EACH (field, *variant)
                 classify(words, field->type, offset + field->offset);
         break;
     default:

@@ -63,7 +63,7 @@ typedef struct {
     void (*store_cached)(Lowering *l, LLVMValueRef value, LLVMValueRef pointer, CacheHint hint);
 
     LLVMValueRef (*atomic_update)(Lowering *l, const AtomicUpdate *update); // optional: for lower_atomic_update
-    void (*after_atomic)(Lowering *l); // optional: follows each atomic that reads, on which a unit may be spinning
+    void (*after_atomic)(Lowering *l, LLVMValueRef read); // optional: a unit may be spinning on what an atomic read
 
     // The rest is for GPUs, whose kernels are LLVM functions with one parameter for each of the ABI's.
     bool has_line_directives;   // line tables are directives in its assembly, not DWARF

@@ -235,6 +235,6 @@ Val lower_atomic(Lowering *l, const Expr *expr, const Val *args) {
     LLVMValueRef old = perform_atomic(l, update, args);
     Val result = guard_end(l, guard, old ? val_register(type, old) : val_nothing(NULL));
     if (old && l->target->ops->after_atomic)
-        l->target->ops->after_atomic(l);
+        l->target->ops->after_atomic(l, result.value);
     return result;
 }

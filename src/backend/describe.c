@@ -1,0 +1,123 @@
+// The data through which the runtime knows an object: the structs of ruda/module.h, field by field.
+#include "backend/object.h"
+#include "backend/stub.h"
+#include "lower/host.h"
+#include "lower/ir.h"
+
+#include <ruda/module.h>
+#include <string.h>
+#include <uthash.h>
+
+enum { IMAGE_ALIGN = 16 };
+
+typedef LIST(LLVMValueRef) Records;
+
+typedef struct {
+    UT_hash_handle hh;
+} SeenText;
+
+static LLVMValueRef add_variable(Lowering *l, LLVMValueRef value, const char *name) {
+    LLVMValueRef global = LLVMAddGlobal(l->module, LLVMTypeOf(value), name);
+    LLVMSetInitializer(global, value);
+    return global;
+}
+
+LLVMValueRef describe_constant(Lowering *l, LLVMValueRef value) {
+    LLVMValueRef global = add_variable(l, value, "");
+    LLVMSetGlobalConstant(global, true);
+    LLVMSetLinkage(global, LLVMPrivateLinkage);
+    LLVMSetUnnamedAddress(global, LLVMGlobalUnnamedAddr);
+    return global;
+}
+
+LLVMValueRef describe_text(Lowering *l, const char *text) {
+    LLVMValueRef global = describe_constant(l, LLVMConstStringInContext2(l->context, text, strlen(text), false));
+    LLVMSetAlignment(global, 1);
+    return global;
+}
+
+LLVMValueRef describe_record(Lowering *l, LLVMValueRef *fields, unsigned count) {
+    return LLVMConstStructInContext(l->context, fields, count, false);
+}
+
+static LLVMValueRef describe_array(Lowering *l, Records records) {
+    return describe_constant(l, LLVMConstArray2(LLVMTypeOf(records.items[0]), records.items, records.count));
+}
+
+// ---- The module
+
+static LLVMValueRef describe_target(Lowering *l, const TargetFacts *target) {
+    static const uint32_t kinds[] = {
+        [VENDOR_NVIDIA] = RUDA_TARGET_CUDA, [VENDOR_AMD] = RUDA_TARGET_HIP, [VENDOR_CPU] = RUDA_TARGET_CPU};
+    return describe_record(l, VALUES(describe_text(l, target->name), ir_i32(l, kinds[target->vendor]),
+                                     ir_i32(l, target->arch), ir_i32(l, target->plane_dim), ir_i32(l, 0)));
+}
+
+static void add_text(Lowering *l, Records *texts, SeenText **seen, const char *text) {
+    SeenText *entry;
+    HASH_FIND_STR(*seen, text, entry);
+    if (entry)
+        return;
+    entry = NEW(l->arena, SeenText);
+    HASH_ADD_KEYPTR(hh, *seen, text, strlen(text), entry);
+    list_push(l->arena, texts, describe_record(l, VALUES(ir_i64(l, text_id(text)), describe_text(l, text))));
+}
+
+static Records describe_texts(Lowering *l, const ObjectRequest *request) {
+    Records texts = {0};
+    SeenText *seen = NULL;
+    add_text(l, &texts, &seen, STUB_BAD_TAG);
+    FOR_EACH (export, request->programs[0]->exports)
+        for (uint32_t i = 0; i < export->function->param_count; i++)
+            add_text(l, &texts, &seen, stub_param_name(l->arena, export->function, i));
+    for (size_t i = 0; i < request->program_count; i++)
+        FOR_EACH (text, request->programs[i]->texts)
+            add_text(l, &texts, &seen, *text);
+    HASH_CLEAR(hh, seen);
+    return texts;
+}
+
+LLVMValueRef describe_module(Lowering *l, const ObjectRequest *request) {
+    Records targets = {0};
+    for (size_t i = 0; i < request->program_count; i++)
+        list_push(l->arena, &targets, describe_target(l, request->programs[i]->target));
+    Records texts = describe_texts(l, request);
+    LLVMValueRef name = describe_text(l, request->options->source_name);
+    LLVMValueRef module =
+        describe_record(l, VALUES(ir_i32(l, RUDA_MODULE_VERSION), ir_i32(l, targets.count), describe_array(l, targets),
+                                  ir_i64(l, texts.count), describe_array(l, texts), name, ir_i64(l, 0)));
+    return add_variable(l, module, "ruda.module");
+}
+
+// ---- Kernels
+
+static LLVMValueRef describe_image(Lowering *l, const Piece *piece) {
+    size_t size = piece->bytes.size + (piece->program->target->vendor == VENDOR_NVIDIA); // PTX keeps its NUL
+    LLVMValueRef data = describe_constant(l, LLVMConstStringInContext2(l->context, piece->bytes.data, size, true));
+    LLVMSetAlignment(data, IMAGE_ALIGN);
+    return add_variable(l, describe_record(l, VALUES(data, ir_i64(l, size), ir_i64(l, 0))), "ruda.image");
+}
+
+const char *piece_entry_name(Arena *arena, const Piece *piece) {
+    return arena_format(arena, "%s.entry", host_symbol(arena, piece->program, piece->kernels[0]));
+}
+
+static LLVMValueRef declare_entry(Lowering *l, const Piece *piece) {
+    const char *name = piece_entry_name(l->arena, piece->twin ? piece->twin : piece);
+    LLVMValueRef entry = LLVMGetNamedFunction(l->module, name);
+    LLVMTypeRef params[] = {l->ptr, l->ptr};
+    return entry ? entry : LLVMAddFunction(l->module, name, LLVMFunctionType(l->void_type, params, 2, false));
+}
+
+void describe_kernels(Lowering *l, const Piece *piece) {
+    LLVMValueRef image = piece->kind == PIECE_IMAGE ? describe_image(l, piece) : LLVMConstNull(l->ptr);
+    LLVMValueRef entry = piece->kind == PIECE_CPU_KERNEL ? declare_entry(l, piece) : LLVMConstNull(l->ptr);
+    for (uint32_t i = 0; i < piece->kernel_count; i++) {
+        const Function *kernel = piece->kernels[i];
+        const KernelInfo *info = &piece->infos[i];
+        LLVMValueRef record = describe_record(
+            l, VALUES(describe_text(l, info->symbol), image, entry, ir_i32(l, info->static_shared_bytes),
+                      ir_i32(l, info->extra_shared_bytes), ir_i32(l, kernel->units), ir_i32(l, 0), ir_i64(l, 0)));
+        add_variable(l, record, host_symbol(l->arena, piece->program, kernel));
+    }
+}

@@ -1,0 +1,54 @@
+// What the parts of the object writer share.
+#pragma once
+
+#include "backend/backend.h"
+#include "backend/machine.h"
+
+// One source file for all its targets. Every program has the same exports, in the same order.
+typedef struct {
+    const Program *const *programs;
+    size_t program_count;
+    const BackendOptions *options;
+    CodeOptions code;
+    Diags *diags;
+} ObjectRequest;
+
+typedef enum {
+    PIECE_HOST_FNS,   // all of one program's
+    PIECE_CPU_KERNEL, // one kernel
+    PIECE_IMAGE,      // a few kernels of one GPU program
+} PieceKind;
+
+// A part of an object that is compiled on its own.
+typedef struct Piece Piece;
+struct Piece {
+    PieceKind kind;
+    const Program *program;
+    Function *const *kernels;
+    uint32_t kernel_count;
+    KernelInfo *infos; // one for each kernel
+    Bytes bytes;       // an image, or optimised bitcode
+    const Piece *twin; // the first CPU kernel with the same code, if that is another; then there are no bytes
+};
+
+typedef LIST(Piece) Pieces;
+
+// Cuts the request into pieces and compiles them, in parallel.
+CodeStatus pieces_compile(const ObjectRequest *request, Pieces *pieces);
+
+// The object's `ruda_module`.
+LLVMValueRef describe_module(Lowering *l, const ObjectRequest *request);
+
+// Defines the `ruda_kernel` of each of the piece's kernels, and embeds its image.
+void describe_kernels(Lowering *l, const Piece *piece);
+
+// The name, within an object, of a CPU kernel's `ruda_cpu_entry`.
+const char *piece_entry_name(Arena *arena, const Piece *piece);
+
+// A constant of the module that no other can name. A text gets its NUL.
+LLVMValueRef describe_constant(Lowering *l, LLVMValueRef value);
+LLVMValueRef describe_text(Lowering *l, const char *text);
+LLVMValueRef describe_record(Lowering *l, LLVMValueRef *fields, unsigned count);
+
+// The host object, in that format.
+CodeStatus object_compile(const ObjectRequest *request, CodeFormat format, Bytes *out);

@@ -1,0 +1,277 @@
+// What is particular to host code: calls, launches, scratch memory and failure.
+//
+// Anything that can fail gives a status, and a function returns the first bad one at once; the stub cleans up. A plain
+// fn that host code calls is compiled in the same way, so a failed check in it ends the call too.
+#include "lower/host.h"
+#include "lower/ir.h"
+
+#include <assert.h>
+#include <ruda/module.h>
+
+enum { PARAM_CALL, PARAM_ARGS, PARAM_RESULT, PARAM_COUNT };
+
+// A plain fn of up to so many nodes, its callees' included, is expanded in place. Others are compiled once and called.
+enum { EXPANDED_NODES = 48 };
+
+static_assert(sizeof(ruda_launch_shape) == LAUNCH_SHAPE_WORDS * sizeof(uint64_t), "a shape is a row of words");
+
+// It is the lowering's `user`.
+typedef struct {
+    bool *is_wanted; // by function id
+    LIST(const Function *) wanted;
+    const Function *current;
+} HostCode;
+
+// ---- Symbols
+
+const char *host_symbol(Arena *arena, const Program *program, const Function *function) {
+    const TargetFacts *target = program->target;
+    return arena_format(arena, "%s.%s.%u.%u", function->item->name, target->name, target->plane_dim, function->id);
+}
+
+LLVMTypeRef host_fn_type(Lowering *l) {
+    LLVMTypeRef params[PARAM_COUNT] = {l->ptr, l->ptr, l->ptr};
+    return LLVMFunctionType(l->i32, params, PARAM_COUNT, false);
+}
+
+LLVMValueRef host_declare(Lowering *l, const Program *program, const Function *function) {
+    const char *name = host_symbol(l->arena, program, function);
+    bool is_kernel = function->kind == FUNCTION_KERNEL;
+    LLVMValueRef symbol = is_kernel ? LLVMGetNamedGlobal(l->module, name) : LLVMGetNamedFunction(l->module, name);
+    if (symbol)
+        return symbol;
+    if (is_kernel)
+        return LLVMAddGlobal(l->module, LLVMArrayType2(l->i8, sizeof(ruda_kernel)), name);
+    return LLVMAddFunction(l->module, name, host_fn_type(l));
+}
+
+// The function's code, which will be built later if it has not been.
+static LLVMValueRef want(Lowering *l, const Function *function, LLVMLinkage linkage) {
+    HostCode *code = l->user;
+    LLVMValueRef symbol = host_declare(l, l->program, function);
+    if (!code->is_wanted[function->id]) {
+        code->is_wanted[function->id] = true;
+        list_push(l->arena, &code->wanted, function);
+        LLVMSetLinkage(symbol, linkage);
+    }
+    return symbol;
+}
+
+// ---- Talking to the runtime
+
+static LLVMValueRef this_call(Lowering *l) {
+    return LLVMGetParam(l->function, PARAM_CALL);
+}
+
+static void return_status(Lowering *l, LLVMValueRef status) {
+    LLVMBuildRet(l->builder, status);
+    l->is_dead = true;
+}
+
+static void propagate(Lowering *l, LLVMValueRef status) {
+    LLVMBasicBlockRef failed = ir_block(l, "failed");
+    LLVMBasicBlockRef next = ir_block(l, "next");
+    ir_branch_likely(l, ir_compare(l, LLVMIntEQ, status, ir_i32(l, RUDA_OK)), next, failed);
+    ir_enter(l, failed);
+    return_status(l, status);
+    ir_enter(l, next);
+}
+
+// An unrolled choice among many instances would otherwise keep stack space for every one.
+static LLVMValueRef begin_temporary(Lowering *l, uint64_t size) {
+    LLVMValueRef slot = ir_alloca(l, size, HOST_BUFFER_ALIGN);
+    ir_intrinsic(l, "llvm.lifetime.start", l->ptr, VALUES(slot));
+    return slot;
+}
+
+static void end_temporary(Lowering *l, LLVMValueRef slot) {
+    ir_intrinsic(l, "llvm.lifetime.end", l->ptr, VALUES(slot));
+}
+
+static LLVMValueRef begin_words(Lowering *l, const LLVMValueRef *words, unsigned count) {
+    LLVMValueRef row = begin_temporary(l, count * sizeof(uint64_t));
+    for (unsigned i = 0; i < count; i++)
+        ir_store(l, words[i], ir_offset(l, row, i * sizeof(uint64_t)), sizeof(uint64_t));
+    return row;
+}
+
+LLVMValueRef host_launch(Lowering *l, LLVMValueRef call, LLVMValueRef kernel, const LLVMValueRef *shape,
+                         LLVMValueRef args, uint64_t size) {
+    LLVMValueRef row = begin_words(l, shape, LAUNCH_SHAPE_WORDS);
+    LLVMValueRef status = ir_call(l, "ruda_call_launch", l->i32, VALUES(call, kernel, row, args, ir_i64(l, size)));
+    end_temporary(l, row);
+    return status;
+}
+
+static LLVMValueRef send_format(Lowering *l, const char *to, LLVMTypeRef result, LLVMValueRef call, const char *format,
+                                const LLVMValueRef *words, unsigned count) {
+    LLVMValueRef row = begin_words(l, words, count);
+    LLVMValueRef answer = ir_call(l, to, result, VALUES(call, ir_i64(l, text_id(format)), row, ir_i64(l, count)));
+    end_temporary(l, row);
+    return answer;
+}
+
+LLVMValueRef host_fail(Lowering *l, LLVMValueRef call, const char *format, const LLVMValueRef *words, unsigned count) {
+    return send_format(l, "ruda_call_fail", l->i32, call, format, words, count);
+}
+
+static void lower_fault(Lowering *l, const Fault *fault) {
+    return_status(l, ir_call(l, "ruda_call_fault", l->i32, VALUES(this_call(l), lower_fault_record(l, fault))));
+}
+
+// ---- Calls and launches
+
+static LLVMValueRef begin_arguments(Lowering *l, const Function *callee, const Val *args, uint64_t *size) {
+    uint64_t *offsets = NEW_ARRAY(l->arena, uint64_t, callee->param_count + 1);
+    *size = kernel_arg_offsets(callee, offsets);
+    LLVMValueRef buffer = begin_temporary(l, *size);
+    for (uint32_t i = 0; i < callee->param_count; i++)
+        val_store(l, args[i], ir_offset(l, buffer, offsets[i]));
+    return buffer;
+}
+
+static Val lower_launch(Lowering *l, const Expr *expr, const Val *args) {
+    LLVMValueRef shape[LAUNCH_SHAPE_WORDS];
+    for (int i = 0; i < LAUNCH_SHAPE_WORDS; i++)
+        shape[i] = args[i].value;
+    uint64_t size;
+    LLVMValueRef buffer = begin_arguments(l, expr->callee, args + LAUNCH_SHAPE_WORDS, &size);
+    LLVMValueRef status = host_launch(l, this_call(l), host_declare(l, l->program, expr->callee), shape, buffer, size);
+    end_temporary(l, buffer);
+    propagate(l, status);
+    return val_nothing(expr->type);
+}
+
+static Val lower_real_call(Lowering *l, const Function *callee, const Val *args) {
+    uint64_t size;
+    LLVMValueRef buffer = begin_arguments(l, callee, args, &size);
+    LLVMValueRef result = callee->result->size ? lower_slot(l, callee->result) : LLVMConstNull(l->ptr);
+    LLVMValueRef code = want(l, callee, LLVMInternalLinkage);
+    LLVMValueRef status = LLVMBuildCall2(l->builder, host_fn_type(l), code, VALUES(this_call(l), buffer, result), "");
+    end_temporary(l, buffer);
+    if (callee->result->kind == TYPE_NEVER) {
+        return_status(l, status);
+        return val_nothing(callee->result);
+    }
+    propagate(l, status);
+    return val_load_known(l, callee->result, result, FACT_FROZEN);
+}
+
+// Whether `expr` has no more nodes than the budget, which recursion always exhausts.
+static bool fits_budget(const Expr *expr, unsigned *budget) {
+    if (*budget == 0)
+        return false;
+    --*budget;
+    FOR_EACH (operand, expr->operands)
+        if (!fits_budget(*operand, budget))
+            return false;
+    return expr->kind != EXPR_CALL || fits_budget(expr->callee->body, budget);
+}
+
+static Val lower_host_call(Lowering *l, const Expr *expr, const Val *args) {
+    if (expr->kind == EXPR_LAUNCH)
+        return lower_launch(l, expr, args);
+    unsigned budget = EXPANDED_NODES;
+    if (expr->callee->kind == FUNCTION_PLAIN && fits_budget(expr->callee->body, &budget))
+        return lower_call(l, expr->callee, args);
+    return lower_real_call(l, expr->callee, args);
+}
+
+// ---- Built-ins
+
+static Val lower_format(Lowering *l, const Expr *expr, const Val *args) {
+    unsigned count = expr->operands.count;
+    LLVMValueRef *words = NEW_ARRAY(l->arena, LLVMValueRef, count);
+    for (unsigned i = 0; i < count; i++)
+        words[i] = lower_format_word(l, args[i]);
+    if (expr->builtin->id == BUILTIN_FAIL)
+        return_status(l, host_fail(l, this_call(l), expr->builtin->text, words, count));
+    else
+        send_format(l, "ruda_call_print", l->void_type, this_call(l), expr->builtin->text, words, count);
+    return val_nothing(expr->type);
+}
+
+// An address tells this use from all others in the process, and the name from one in a library since unloaded.
+static LLVMValueRef kept_key(Lowering *l) {
+    const HostCode *code = l->user;
+    LLVMValueRef marker = LLVMAddGlobal(l->module, l->i8, "kept");
+    LLVMSetInitializer(marker, LLVMConstNull(l->i8));
+    LLVMSetLinkage(marker, LLVMInternalLinkage);
+    LLVMValueRef address = LLVMBuildPtrToInt(l->builder, marker, l->i64, "");
+    return ir_binary(l, LLVMXor, address, ir_i64(l, text_id(code->current->name)));
+}
+
+static Val lower_scratch(Lowering *l, const Expr *expr, LLVMValueRef count) {
+    LLVMValueRef call = this_call(l);
+    LLVMValueRef size = ir_i64(l, expr->type->element->element->size);
+    LLVMValueRef out = ir_alloca(l, sizeof(void *), sizeof(void *));
+    if (expr->builtin->id == BUILTIN_SCRATCH_KEPT) {
+        propagate(l, ir_call(l, "ruda_call_scratch_kept", l->i32, VALUES(call, kept_key(l), count, size, out)));
+    } else {
+        const char *name = expr->builtin->id == BUILTIN_SCRATCH ? "ruda_call_scratch" : "ruda_call_scratch_zeroed";
+        propagate(l, ir_call(l, name, l->i32, VALUES(call, count, size, out)));
+    }
+    return val_slice(expr->type, ir_load(l, l->ptr, out, sizeof(void *)), count, FACT_ALIGNED);
+}
+
+static Val lower_device(Lowering *l, const Type *type) {
+    LLVMValueRef facts = ir_load(l, l->ptr, ir_offset(l, this_call(l), offsetof(ruda_call, facts)), sizeof(void *));
+    const Fields *fields = &type->variants.items[0];
+    assert(fields->count <= RUDA_FACT_COUNT);
+    Val *parts = NEW_ARRAY(l->arena, Val, fields->count);
+    for (uint32_t i = 0; i < fields->count; i++) // a narrower field is its word's low bytes
+        parts[i] = val_load(l, fields->items[i].type, ir_offset(l, facts, i * sizeof(uint64_t)));
+    return (Val){.kind = VAL_PARTS, .type = type, .parts = parts};
+}
+
+static Val lower_host_builtin(Lowering *l, const Expr *expr, const Val *args) {
+    switch (expr->builtin->id) {
+    case BUILTIN_PRINT:
+    case BUILTIN_FAIL:
+        return lower_format(l, expr, args);
+    case BUILTIN_DEVICE:
+        return lower_device(l, expr->type);
+    default:
+        return lower_scratch(l, expr, args[0].value);
+    }
+}
+
+// ---- Functions
+
+static const Val *load_parameters(Lowering *l, const Function *function) {
+    uint64_t *offsets = NEW_ARRAY(l->arena, uint64_t, function->param_count + 1);
+    kernel_arg_offsets(function, offsets);
+    Val *args = NEW_ARRAY(l->arena, Val, function->param_count);
+    for (uint32_t i = 0; i < function->param_count; i++) {
+        LLVMValueRef address = ir_offset(l, LLVMGetParam(l->function, PARAM_ARGS), offsets[i]);
+        args[i] = val_load_known(l, function->locals.items[i]->type, address, FACT_FROZEN);
+    }
+    return args;
+}
+
+static void lower_host_fn(Lowering *l, const Function *function) {
+    lower_begin(l, host_declare(l, l->program, function), function);
+    ir_attribute(l, l->function, PARAM_ARGS + 1, "noalias", 0);
+    ir_attribute(l, l->function, PARAM_RESULT + 1, "noalias", 0);
+    Val result = lower_call(l, function, load_parameters(l, function));
+    if (!l->is_dead) {
+        val_store(l, result, LLVMGetParam(l->function, PARAM_RESULT));
+        return_status(l, ir_i32(l, RUDA_OK));
+    }
+    lower_end(l);
+}
+
+void lower_host_fns(Lowering *l) {
+    static const HostHooks hooks = {.call = lower_host_call, .builtin = lower_host_builtin, .fault = lower_fault};
+    HostCode *code = NEW(l->arena, HostCode);
+    code->is_wanted = NEW_ARRAY(l->arena, bool, l->program->functions.count);
+    l->host = &hooks;
+    l->user = code;
+    FOR_EACH (export, l->program->exports)
+        if (export->function->kind == FUNCTION_HOST)
+            want(l, export->function, LLVMExternalLinkage);
+    for (uint32_t i = 0; i < code->wanted.count; i++) {
+        code->current = code->wanted.items[i];
+        lower_host_fn(l, code->current);
+    }
+}
