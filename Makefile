@@ -63,7 +63,7 @@ COMPILER_FLAGS = -Isrc -I$(BUILD)/gen/src -isystem $(LLVM_INCLUDEDIR) \
 COMPILER_LIBS = $(LLVM_LIBS) -lmpfr -lgmp -lm
 
 COMPILER_SOURCES := $(filter-out src/driver/main.c,$(call files_under,src,*.c))
-RUNTIME_SOURCES := $(call files_under,runtime,*.c)
+RUNTIME_SOURCES := $(wildcard runtime/*.c)
 RUNTIME_OBJECTS := $(call objects_of,$(RUNTIME_SOURCES))
 STDLIB_MODULES := $(filter-out stdlib/c/%,$(call files_under,stdlib,*.rk))
 

@@ -32,7 +32,7 @@ $(BUILD)/lib/%.so.$(VERSION): packaging/exports.map
 $(BUILD)/lib/%.so: $(BUILD)/lib/%.so.$(VERSION)
 	$(Q)ln -sf $(<F) $@.$(SOVERSION) && ln -sf $(@F).$(SOVERSION) $@
 
-$(BUILD)/obj/libruda.o $(BUILD)/obj/librudastd.o:
+$(BUILD)/obj/libruda.o $(BUILD)/obj/librudastd.o $(BUILD)/obj/librudacomm.o:
 	$(call step,LINK)
 	$(Q)$(LD) -r -o $@ $^
 	$(Q)$(OBJCOPY) --localize-hidden --wildcard --keep-global-symbol='ruda_*' $@

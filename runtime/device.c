@@ -192,6 +192,14 @@ ruda_stream *ruda_device_stream(ruda_device *device) {
     return device ? device->stream : NULL;
 }
 
+ruda_status ruda_device_with(ruda_device *device, ruda_status (*run)(void *argument), void *argument) {
+    REQUIRE(device);
+    REQUIRE(run);
+    Scope scope = {0};
+    TRY(ruda_check(device, device->driver->enter(device, &scope), "make the context current"));
+    return ruda_device_leave(device, &scope, run(argument));
+}
+
 static ruda_status list_driver(ruda_device *device, ruda_device_info *infos, size_t capacity, size_t *count) {
     char earlier[ERROR_BYTES];
     memcpy(earlier, ruda_last_error(), sizeof earlier);

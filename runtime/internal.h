@@ -1,7 +1,7 @@
 // What the runtime's files share.
 //
 // A function that returns a failed status has already set the thread's error. A stream's lock may be held while its
-// device's is taken, never the other way round. Names start with `ruda_`, as a static link shows them to the program.
+// device's is taken, never the other way round.
 #ifndef RUDA_INTERNAL_H
 #define RUDA_INTERNAL_H
 

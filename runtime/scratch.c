@@ -18,7 +18,7 @@ typedef struct Block {
     struct Block *next;
     char *memory;
     uint64_t bytes;
-    uint64_t key; // of a kept block
+    uint64_t key, asked_bytes; // of a kept block
 } Block;
 
 struct Workspace {
@@ -101,7 +101,7 @@ static ruda_status begin_request(ruda_stream *stream, uint64_t count, uint64_t s
 
 // Doubling keeps growth rare; beyond some size the memory that it wastes matters more.
 static uint64_t with_room_to_grow(uint64_t bytes) {
-    uint64_t rounded = ALIGNMENT;
+    uint64_t rounded = SMALLEST_ARENA;
     while (rounded < bytes && rounded < LARGEST_DOUBLED)
         rounded *= 2;
     return round_up(bytes, rounded);
@@ -114,7 +114,6 @@ static ruda_status add_block(ruda_stream *stream, uint64_t bytes) {
     Block *block = malloc(sizeof *block);
     if (!block)
         return ruda_no_host_memory();
-    bytes = with_room_to_grow(bytes);
     void *memory = NULL;
     ruda_status status =
         workspace->captured ? ruda_check(device, device->api.alloc(&memory, bytes), "allocate %" PRIu64 " bytes", bytes)
@@ -132,7 +131,7 @@ static ruda_status add_block(ruda_stream *stream, uint64_t bytes) {
 static ruda_status grow_arena(ruda_stream *stream, uint64_t bytes) {
     Workspace *workspace = stream->call_workspace;
     move_all(&workspace->arena, &workspace->outgrown);
-    TRY(add_block(stream, max_u64(workspace->used + bytes, SMALLEST_ARENA)));
+    TRY(add_block(stream, with_room_to_grow(workspace->used + bytes)));
     move(&workspace->outgrown, &workspace->arena);
     return RUDA_OK;
 }
@@ -159,7 +158,7 @@ ruda_status ruda_call_scratch_zeroed(ruda_call *call, uint64_t count, uint64_t s
 }
 
 // A graph must not clear its kept memory at each replay, so that is done beside it.
-static ruda_status add_kept(ruda_stream *stream, uint64_t key, uint64_t bytes) {
+static ruda_status add_kept(ruda_stream *stream, uint64_t bytes) {
     ruda_device *device = stream->device;
     Workspace *workspace = stream->call_workspace;
     TRY(add_block(stream, bytes));
@@ -168,7 +167,6 @@ static ruda_status add_kept(ruda_stream *stream, uint64_t key, uint64_t bytes) {
     TRY(ruda_native_zero(device, native, block->memory, block->bytes));
     if (workspace->captured)
         TRY(ruda_native_sync(device, native));
-    block->key = key;
     move(&workspace->outgrown, &workspace->kept);
     return RUDA_OK;
 }
@@ -181,7 +179,7 @@ ruda_status ruda_call_scratch_kept(ruda_call *call, uint64_t key, uint64_t count
     Block **link = &workspace->kept;
     while (*link && (*link)->key != key)
         link = &(*link)->next;
-    if (*link && (*link)->bytes >= bytes) {
+    if (*link && (*link)->asked_bytes >= count * size) {
         *out = (*link)->memory;
         return RUDA_OK;
     }
@@ -189,10 +187,11 @@ ruda_status ruda_call_scratch_kept(ruda_call *call, uint64_t key, uint64_t count
         move(link, &workspace->outgrown);
     Scope scope;
     TRY(ruda_device_enter(stream->device, &scope));
-    ruda_status status = add_kept(stream, key, bytes);
-    if (status == RUDA_OK)
-        *out = workspace->kept->memory;
-    return ruda_device_leave(stream->device, &scope, status);
+    TRY(ruda_device_leave(stream->device, &scope, add_kept(stream, bytes)));
+    workspace->kept->key = key;
+    workspace->kept->asked_bytes = count * size;
+    *out = workspace->kept->memory;
+    return RUDA_OK;
 }
 
 void ruda_scratch_forget_kept(ruda_stream *stream) {

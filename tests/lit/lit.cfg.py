@@ -21,5 +21,5 @@ config.test_exec_root = f"{build}/tests/lit"
 config.environment["PATH"] = os.pathsep.join([f"{build}/bin", llvm, os.environ["PATH"]])
 config.environment["PKG_CONFIG_PATH"] = f"{build}/lib/pkgconfig"
 config.substitutions += [("%{prefix}", build), ("%{source}", str(source))]
-config.available_features |= {tool for tool in ("ptxas", "cmake", "vim", "mandoc", "clang", "git", "gdb")
+config.available_features |= {tool for tool in ("ptxas", "cmake", "vim", "mandoc", "clang", "git", "gdb", "mpicc")
                               if shutil.which(tool, path=config.environment["PATH"])}

@@ -51,6 +51,8 @@ TEST_LOOP(kept_scratch_lasts_until_it_grows_or_is_trimmed, KINDS) {
     ck_assert_uint_eq(count(KEPT, 1, 5000), 1);
     ck_assert_uint_eq(count(KEPT, 1, 4), 1);
     ck_assert_uint_eq(count(KEPT, 2, 4), 2);
+    count(KEPT, 2, 5);
+    ck_assert_uint_eq(count(KEPT, 2, 4), 1);
     OK(ruda_stream_trim(stream));
     ck_assert_uint_eq(count(KEPT, 2, 4), 1);
     finish();

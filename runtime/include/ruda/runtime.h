@@ -115,6 +115,9 @@ RUDA_API void ruda_device_close(ruda_device *device);
 RUDA_API const ruda_device_info *ruda_device_describe(ruda_device *device);
 RUDA_API ruda_stream *ruda_device_stream(ruda_device *device);
 
+/* Returns `run(argument)`, called while the device is this thread's current one: for calling CUDA or HIP libraries. */
+RUDA_API ruda_status ruda_device_with(ruda_device *device, ruda_status (*run)(void *argument), void *argument);
+
 /* Streams. `native` is a CUstream or a hipStream_t, NULL being their default stream. It stays the caller's, who
  * destroys it only after ruda_stream_release. */
 RUDA_API ruda_status ruda_stream_create(ruda_device *device, ruda_stream **out);

@@ -6,6 +6,7 @@
 #include <errno.h>
 #include <pthread.h>
 #include <stdatomic.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -17,7 +18,15 @@ void *__real_aligned_alloc(size_t alignment, size_t bytes);
 void __real_free(void *memory);
 int __real_pthread_create(pthread_t *thread, const pthread_attr_t *attributes, void *(*run)(void *), void *argument);
 void *__real_dlopen(const char *name, int flags);
-void *__real_dlsym(void *library, const char *name);
+
+// Some tests ask for more memory than there is, which the sanitizers would otherwise treat as an error.
+const char *__asan_default_options(void) {
+    return "allocator_may_return_null=1";
+}
+
+const char *__tsan_default_options(void) {
+    return __asan_default_options();
+}
 
 static atomic_long countdown = -1, blocks;
 static atomic_bool happened;
@@ -86,16 +95,17 @@ int __wrap_pthread_create(pthread_t *thread, const pthread_attr_t *attributes, v
 
 // Hides any real driver, so that these suites behave the same on every machine.
 void *__wrap_dlopen(const char *name, int flags) {
-    bool is_cuda = strstr(name, "libcuda"), is_hip = strstr(name, "libamdhip64");
-    if (!is_cuda && !is_hip)
-        return __real_dlopen(name, flags);
-    const char *present = fake.vendor == FAKE_CUDA ? "libcuda.so.1" : "libamdhip64.so.6";
-    if (fake.vendor != FAKE_ABSENT && strcmp(name, present) == 0)
+    bool is_cuda = fake.vendor == FAKE_CUDA;
+    if (fake.vendor != FAKE_ABSENT && strcmp(name, is_cuda ? "libcuda.so.1" : "libamdhip64.so.6") == 0)
         return &fake;
-    return __real_dlopen(is_cuda ? "./absent/libcuda.so.1" : "./absent/libamdhip64.so", flags);
+    if (fake.collective_symbol && strcmp(name, is_cuda ? "libnccl.so.2" : "librccl.so.1") == 0)
+        return (void *)&fake.collective_symbol;
+    char absent[64];
+    snprintf(absent, sizeof absent, "./absent/%s", name);
+    return __real_dlopen(absent, flags);
 }
 
 void *__wrap_dlsym(void *library, const char *name) {
-    return library == &fake ? fake_symbol(name) : __real_dlsym(library, name);
+    return library == &fake ? fake_symbol(name) : fake.collective_symbol(name);
 }
 // NOLINTEND(bugprone-reserved-identifier, cert-dcl37-c, cert-dcl51-cpp)

@@ -33,6 +33,7 @@ typedef struct Fake {
     bool has_pools;
     unsigned stand_in_shared_bytes;
     ruda_cpu_entry stand_in;
+    void *(*collective_symbol)(const char *name); // stands for NCCL or RCCL
 
     // What has happened.
     int calls, allocations, syncs, loads, launches;
