@@ -1,0 +1,43 @@
+// Runs the whole-program passes in order, and lists the kernels that the exports reach.
+#include "sema/analysis/analysis.h"
+#include "sema/analysis/facts.h"
+
+static void reach(Analysis *analysis, Functions *reached, Function *function) {
+    if (analysis_visit(analysis, function))
+        list_push(&analysis->scratch, reached, function);
+}
+
+static void list_kernels(Analysis *analysis) {
+    Functions reached = {0};
+    analysis->walk++;
+    FOR_EACH(export, analysis->program->exports) {
+        if (export->function) {
+            facts_of(analysis, export->function)->is_exported = true;
+            reach(analysis, &reached, export->function);
+        }
+    }
+    for (uint32_t i = 0; i < reached.count; i++) {
+        Function *function = reached.items[i];
+        if (function->kind == FUNCTION_KERNEL)
+            list_push(analysis->arena, &analysis->program->kernels, function);
+        FOR_EACH(kernel, function->launched) {
+            reach(analysis, &reached, *kernel);
+        }
+        FOR_EACH(callee, function->callees) {
+            reach(analysis, &reached, *callee);
+        }
+    }
+}
+
+void analyze_program(Program *program, Diags *diags) {
+    Analysis analysis = {.program = program, .diags = diags, .arena = diags->arena};
+    analysis.facts = NEW_ARRAY(&analysis.scratch, Facts, program->functions.count);
+    find_calls(&analysis);
+    find_components(&analysis);
+    find_effects(&analysis);
+    list_kernels(&analysis);
+    check_device_code(&analysis);
+    check_barriers(&analysis);
+    check_origins(&analysis);
+    arena_release(&analysis.scratch);
+}
