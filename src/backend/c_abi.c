@@ -69,3 +69,16 @@ CArgument c_abi_word(CRegisters *taken) {
     CArgument argument = {.size = C_ABI_WORD_BYTES, .align = C_ABI_WORD_BYTES, .words = {WORD_INTEGER}};
     return take_registers(taken, argument);
 }
+
+const Fields *c_abi_nullable(const Type *type) {
+    if (type->kind != TYPE_ENUM || type->variants.count != 2)
+        return NULL;
+    const Fields *variants = type->variants.items;
+    const Fields *full = variants[0].count ? &variants[0] : &variants[1];
+    bool has_one_field = variants[0].count + variants[1].count == 1;
+    return has_one_field && full->items[0].type->kind == TYPE_REF ? full : NULL;
+}
+
+const Type *c_abi_pointee(const Type *reference) {
+    return type_is_slice(reference) || type_is_tensor(reference) ? reference->element->element : reference->element;
+}

@@ -28,3 +28,10 @@ CArgument c_abi_word(CRegisters *taken);
 
 // The next argument is a struct too large for registers.
 CArgument c_abi_large(uint64_t size, uint64_t align);
+
+// A parameter such as `Option<&T>` is the reference itself, with NULL for the empty variant. Returns the other variant,
+// or NULL for any other type.
+const Fields *c_abi_nullable(const Type *type);
+
+// What a reference's data pointer points to.
+const Type *c_abi_pointee(const Type *reference);

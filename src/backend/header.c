@@ -1,6 +1,8 @@
 // Writes the header: a prototype for each export, after the types that they need.
 //
 // One header serves every target. An export is the same on two targets if a header for it alone would be.
+#include "backend/header.h"
+#include "backend/c_abi.h"
 #include "backend/header_writer.h"
 
 #include <inttypes.h>
@@ -10,21 +12,10 @@ enum { LINE_WIDTH = 100 };
 
 typedef LIST(const char *) Parameters;
 
-// A parameter such as `Option<&T>` is the reference itself, with NULL for the empty variant. Returns that reference.
-static const Type *optional_reference(const Type *type) {
-    if (type->kind != TYPE_ENUM || type->variants.count != 2)
-        return NULL;
-    Fields first = type->variants.items[0], second = type->variants.items[1];
-    if (first.count + second.count != 1)
-        return NULL;
-    const Type *held = (first.count ? first : second).items[0].type;
-    return held->kind == TYPE_REF ? held : NULL;
-}
-
 static void add_parameter(HeaderWriter *writer, Parameters *list, CScope *scope, const Type *type, const char *name) {
     Arena *arena = writer->arena;
-    const Type *optional = optional_reference(type);
-    type = optional ? optional : type;
+    const Fields *optional = c_abi_nullable(type);
+    type = optional ? optional->items[0].type : type;
     const char *declaration = ctype_declare(writer, type, name);
     if (type_is_tensor(type))
         declaration =

@@ -2,6 +2,7 @@
 //
 // Whatever is not a scalar or a pointer is a struct, and its size and offsets are asserted. A definition is guarded by
 // a hash of itself: two headers may both hold it, and two that disagree about it do not compile together.
+#include "backend/c_abi.h"
 #include "backend/header_writer.h"
 
 #include <ctype.h>
@@ -99,14 +100,9 @@ static CStruct *struct_of(HeaderWriter *writer, const Type *type) {
 
 // ---- Declarations
 
-static const Type *pointee(const Type *reference) {
-    bool is_view = type_is_slice(reference) || type_is_tensor(reference);
-    return is_view ? reference->element->element : reference->element;
-}
-
 void ctype_mention(HeaderWriter *writer, const Type *type) {
     if (is_pointer(type) || type_is_tensor(type))
-        ctype_mention(writer, pointee(type));
+        ctype_mention(writer, c_abi_pointee(type));
     else if (!basic_name(type))
         struct_of(writer, type);
 }
@@ -126,7 +122,8 @@ static const char *declare_value(HeaderWriter *writer, const Type *type, const c
 
 static const char *declare_pointer(HeaderWriter *writer, const Type *reference, const char *keyword, const char *name) {
     const char *qualifier = reference->is_mutable ? "" : "const ";
-    return declare_value(writer, pointee(reference), keyword, qualifier, arena_format(writer->arena, "*%s", name));
+    return declare_value(writer, c_abi_pointee(reference), keyword, qualifier,
+                         arena_format(writer->arena, "*%s", name));
 }
 
 const char *ctype_declare(HeaderWriter *writer, const Type *type, const char *name) {

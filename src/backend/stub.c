@@ -24,16 +24,6 @@ typedef struct {
     uint32_t received; // how many of them
 } Stub;
 
-// The variant of an enum that C passes as a pointer which may be NULL, or NULL for any other type.
-static const Fields *nullable_variant(const Type *type) {
-    if (type->kind != TYPE_ENUM || type->variants.count != 2)
-        return NULL;
-    const Fields *variants = type->variants.items;
-    const Fields *full = variants[0].count ? &variants[0] : &variants[1];
-    bool has_one_field = variants[0].count + variants[1].count == 1;
-    return has_one_field && full->items[0].type->kind == TYPE_REF ? full : NULL;
-}
-
 // ---- The signature
 
 static void expect(Stub *stub, CArgument abi) {
@@ -49,7 +39,7 @@ static void expect(Stub *stub, CArgument abi) {
 }
 
 static void expect_parameter(Stub *stub, const Type *type) {
-    const Fields *nullable = nullable_variant(type);
+    const Fields *nullable = c_abi_nullable(type);
     if (nullable) {
         expect_parameter(stub, nullable->items[0].type);
     } else if (type->kind == TYPE_REF) {
@@ -121,7 +111,7 @@ static LLVMValueRef receive_reference(Stub *stub, const Type *type, LLVMValueRef
 static StubArgument receive_parameter(Stub *stub, const Type *type, LLVMValueRef address) {
     Lowering *l = stub->l;
     StubArgument argument = {.address = address};
-    const Fields *nullable = nullable_variant(type);
+    const Fields *nullable = c_abi_nullable(type);
     if (nullable) {
         const Field *field = &nullable->items[0];
         LLVMValueRef pointer = receive_reference(stub, field->type, ir_offset(l, address, field->offset), &argument);

@@ -2,6 +2,7 @@
 //
 // The parameters' types are walked twice: first to list the *buffers*, which are the references at any depth, and then
 // to check each, with the enums' tags deciding at run time which of them exist.
+#include "backend/c_abi.h"
 #include "backend/stub.h"
 #include "lower/host.h"
 #include "lower/ir.h"
@@ -54,10 +55,6 @@ static void list_buffers(Checks *checks, const Type *type, const char *name) {
     }
 }
 
-static const Type *element_of(const Type *reference) {
-    return type_is_slice(reference) || type_is_tensor(reference) ? reference->element->element : reference->element;
-}
-
 static ruda_dtype dtype_of(const Type *type) {
     static const ruda_dtype dtypes[PRIMITIVE_COUNT] = {
         [PRIMITIVE_I8] = RUDA_I8,   [PRIMITIVE_I16] = RUDA_I16,   [PRIMITIVE_I32] = RUDA_I32,
@@ -75,7 +72,7 @@ static ruda_dtype dtype_of(const Type *type) {
 
 static uint32_t flags_of(const Buffer *buffer) {
     return (buffer->type->is_mutable ? RUDA_PARAM_MUTABLE : 0) |
-           (element_of(buffer->type)->has_atomic ? RUDA_PARAM_ATOMIC : 0);
+           (c_abi_pointee(buffer->type)->has_atomic ? RUDA_PARAM_ATOMIC : 0);
 }
 
 static uint64_t in_place_bits(const Checks *checks, const Buffer *buffer) {
@@ -92,7 +89,7 @@ static uint64_t in_place_bits(const Checks *checks, const Buffer *buffer) {
 
 static LLVMValueRef describe_param(const Checks *checks, const Buffer *buffer) {
     Lowering *l = checks->l;
-    const Type *element = element_of(buffer->type);
+    const Type *element = c_abi_pointee(buffer->type);
     LLVMValueRef record =
         describe_record(l, VALUES(describe_text(l, buffer->name), ir_i32(l, (uint32_t)element->size),
                                   ir_i32(l, (uint32_t)element->align), ir_i32(l, (uint32_t)dtype_of(element)),
