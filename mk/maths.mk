@@ -34,3 +34,6 @@ $(MATHS)/library.bc: $(MATHS)/linked.ll
 $(MATHS)/host.o: $(MATHS)/linked.ll
 	$(call step,MATHS)
 	$(Q)$(LLVM_BINDIR)/llc -filetype=obj -relocation-model=pic $< -o $@
+
+# Static, so that the suite runs on a GPU machine that has no MPFR.
+$(BUILD)/tests/run/maths: private LIBS = $(LINK_RUNTIME) -l:libmpfr.a -l:libgmp.a

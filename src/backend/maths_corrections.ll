@@ -81,3 +81,66 @@ again:
 done:
   ret float %rest
 }
+
+; ---- pow in f64: libclc's overflows inside on a huge exponent. From 2^64 on, all exponents give the same.
+
+declare double @clc.pow.f64(double, double)
+
+define double @maths.pow.f64(double %x, double %y) {
+  %size = call double @llvm.fabs.f64(double %y)
+  %is_huge = fcmp ogt double %size, 0x43F0000000000000
+  %limit = call double @llvm.copysign.f64(double 0x43F0000000000000, double %y)
+  %exponent = select i1 %is_huge, double %limit, double %y
+  %result = call double @clc.pow.f64(double %x, double %exponent)
+  ret double %result
+}
+
+; ---- These lose the sign of -0 in f64.
+
+define internal double @keep_zero(double %x, double %result) {
+  %is_zero = fcmp oeq double %x, 0.0
+  %kept = select i1 %is_zero, double %x, double %result
+  ret double %kept
+}
+
+declare double @clc.expm1.f64(double)
+define double @maths.expm1.f64(double %x) {
+  %result = call double @clc.expm1.f64(double %x)
+  %kept = call double @keep_zero(double %x, double %result)
+  ret double %kept
+}
+
+declare double @clc.erf.f64(double)
+define double @maths.erf.f64(double %x) {
+  %result = call double @clc.erf.f64(double %x)
+  %kept = call double @keep_zero(double %x, double %result)
+  ret double %kept
+}
+
+declare double @clc.sin.f64(double)
+define double @maths.sin.f64(double %x) {
+  %result = call double @clc.sin.f64(double %x)
+  %kept = call double @keep_zero(double %x, double %result)
+  ret double %kept
+}
+
+declare double @clc.tan.f64(double)
+define double @maths.tan.f64(double %x) {
+  %result = call double @clc.tan.f64(double %x)
+  %kept = call double @keep_zero(double %x, double %result)
+  ret double %kept
+}
+
+declare double @clc.asin.f64(double)
+define double @maths.asin.f64(double %x) {
+  %result = call double @clc.asin.f64(double %x)
+  %kept = call double @keep_zero(double %x, double %result)
+  ret double %kept
+}
+
+declare double @clc.atan.f64(double)
+define double @maths.atan.f64(double %x) {
+  %result = call double @clc.atan.f64(double %x)
+  %kept = call double @keep_zero(double %x, double %result)
+  ret double %kept
+}

@@ -9,6 +9,11 @@ s/, !fpmath ![0-9]+//
 s/ arcp afn / /
 /^declare .*@llvm\.fma\./d
 
+# libclc converts numbers that are out of range, and f64 sinh and cosh then index a table with the result.
+s/fptosi float (%[^ ]+) to (i[0-9]+)/call \2 @llvm.fptosi.sat.\2.f32(float \1)/
+s/fptosi double (%[^ ]+) to (i[0-9]+)/call \2 @llvm.fptosi.sat.\2.f64(double \1)/
+s/ nsw / /
+
 # Units index the tables at different places, which NVIDIA's constant memory would serve one by one.
 s/addrspace\(4\)/addrspace(1)/g
 
