@@ -219,6 +219,14 @@ static void lower_unit(Lowering *l, const Function *kernel, const Val *args) {
     l->unit_end = NULL;
 }
 
+// Tells a client that has only the image how much dynamic shared memory to add.
+static void publish_extra_shared(Lowering *l, const char *symbol, uint32_t bytes) {
+    const char *name = arena_format(l->arena, "%s_shared_bytes", symbol);
+    LLVMValueRef global = LLVMAddGlobalInAddressSpace(l->module, l->i32, name, l->target->ops->global_space);
+    LLVMSetInitializer(global, ir_i32(l, bytes));
+    LLVMSetGlobalConstant(global, true);
+}
+
 KernelInfo lower_gpu_kernel(Lowering *l, const Function *kernel, const char *symbol) {
     lower_begin(l, LLVMAddFunction(l->module, symbol, gpu_signature(l, kernel)), kernel);
     ir_attribute(l, l->function, IR_FUNCTION, "convergent", 0);
@@ -233,6 +241,8 @@ KernelInfo lower_gpu_kernel(Lowering *l, const Function *kernel, const char *sym
         LLVMBuildRetVoid(l->builder);
     lower_end(l);
     uint32_t extra = (uint32_t)lower_extra_shared_bytes(l);
+    if (extra)
+        publish_extra_shared(l, symbol, extra);
     return (KernelInfo){symbol, extra ? 0 : (uint32_t)l->shared_bytes, extra};
 }
 
