@@ -77,11 +77,13 @@ typedef struct {
     AstTypes args; // `<...>` or `::<...>`
 } AstSegment;
 
+typedef LIST(AstSegment) AstSegments;
+
 struct AstPath {
     Span span;
     AstType *self_type; // `<T>::name` or `<T as Trait>::name`; `symbol` then stays NULL
     AstPath *trait;
-    LIST(AstSegment) segments;
+    AstSegments segments;
     // Resolved: what segment `head` names. The segments before it are modules. Those after it (variants, associated
     // items) depend on types and are left to the checker. Never a module: that is reported.
     const Symbol *symbol;
@@ -297,6 +299,8 @@ typedef struct {
     AstType *fallback;   // `= default`, written as a generic argument
 } AstGeneric;
 
+typedef LIST(AstGeneric) AstGenerics;
+
 typedef struct {
     Span span;
     AstPattern *pattern; // `self`, `&self` and `&mut self` arrive as a binding named `self` of type `Self`, `&Self`...
@@ -321,7 +325,14 @@ typedef struct {
     LIST(AstField) fields;
 } AstVariant;
 
-typedef struct AstUse AstUse;
+// `path`, `path as alias`, `path::*` or `path::{children}`. The path of a `*` inside braces has no segments.
+typedef struct AstUse {
+    Span span;
+    AstSegments segments;
+    Name alias;
+    bool is_glob, is_group;
+    LIST(struct AstUse *) children;
+} AstUse;
 
 typedef enum {
     ITEM_FUNCTION, // params, type (NULL for none), value (the body; NULL if declared only)
@@ -346,7 +357,7 @@ struct AstItem {
     const char *doc; // the `///` lines, joined by newlines, or NULL
     bool is_public, is_exported, has_self;
     AstAttributes attributes;
-    LIST(AstGeneric) generics;
+    AstGenerics generics;
     LIST(AstParam) params;
     LIST(AstVariant) variants;
     AstItems members; // functions, consts and aliases

@@ -25,7 +25,7 @@ typedef struct {
     LIST(SourceFile *) files;
 } SourceMap;
 
-// Lines and columns count from 1.
+// Lines and columns count from 1. A column is one character, be it a tab or several bytes.
 typedef struct {
     const SourceFile *file;
     uint32_t line, column;
@@ -33,3 +33,19 @@ typedef struct {
 
 // `file` is NULL for an empty span at offset 0.
 SourcePosition source_position(const SourceMap *map, Span span);
+
+enum { SOURCE_MAX_BYTES = 64 << 20 };
+
+// Reads a whole file, ending it with a NUL. On failure gives NULL and sets errno: EFBIG past SOURCE_MAX_BYTES.
+char *source_read(Arena *arena, const char *path, size_t *size);
+
+// NULL for bytes that can be source text. Otherwise what they are instead, to follow "this file is".
+const char *source_encoding_fault(const char *bytes, size_t size);
+
+// Takes over `text`, which ends with a NUL. A byte order mark is dropped and every line ending becomes `\n`, so no
+// later stage can tell how the file was saved. Gives NULL when the offset space is full.
+SourceFile *source_add(SourceMap *map, const char *path, char *text, size_t size);
+
+static inline bool utf8_continues(char byte) {
+    return ((unsigned char)byte & 0xC0) == 0x80;
+}

@@ -1,0 +1,210 @@
+// Finding the files of modules, and parsing them.
+//
+// `a::b` is the file a/b.rk. The module `a` is then a.rk, or the bare folder if there is no such file. A file is known
+// by its real path, so it is one module however it is reached.
+#include "sema/resolve/resolver.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <limits.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+
+static const char extension[] = ".rk";
+
+static bool has_extension(const char *path) {
+    const char *dot = strrchr(path, '.');
+    return dot && strcmp(dot, extension) == 0;
+}
+
+static char *without_extension(Resolver *resolver, const char *path) {
+    size_t size = strlen(path) - (has_extension(path) ? strlen(extension) : 0);
+    return arena_format(resolver->arena, "%.*s", (int)size, path);
+}
+
+static const char *base_name(const char *path) {
+    const char *slash = strrchr(path, '/');
+    return slash ? slash + 1 : path;
+}
+
+// The current folder is "", which keeps `./` out of diagnostics.
+static const char *join(Resolver *resolver, const char *folder, const char *name) {
+    bool needs_slash = *folder && folder[strlen(folder) - 1] != '/';
+    return arena_format(resolver->arena, "%s%s%s", folder, needs_slash ? "/" : "", name);
+}
+
+// A pipe has no real path, and is known by the one given.
+static const char *real_path(Resolver *resolver, const char *path) {
+    char real[PATH_MAX];
+    return realpath(path, real) ? arena_format(resolver->arena, "%s", real) : path;
+}
+
+// The name of the module at this real path if it lies in the stdlib, or NULL.
+static const char *name_in_stdlib(Resolver *resolver, const char *real) {
+    const char *folder = join(resolver, real_path(resolver, resolver->options->stdlib_dir), "");
+    if (strncmp(real, folder, strlen(folder)) != 0)
+        return NULL;
+    const char *name = "std";
+    char *rest = without_extension(resolver, real + strlen(folder));
+    for (const char *part = strsep(&rest, "/"); part; part = strsep(&rest, "/"))
+        name = arena_format(resolver->arena, "%s::%s", name, part);
+    return name;
+}
+
+static const char *path_in_stdlib(Resolver *resolver, const char *name) {
+    char *path = arena_format(resolver->arena, "%s%s", name, extension);
+    for (char *colons = strstr(path, "::"); colons; colons = strstr(colons, "::")) {
+        *colons = '/';
+        memmove(colons + 1, colons + 2, strlen(colons + 1));
+    }
+    return path;
+}
+
+static Module *module_new(Resolver *resolver, const char *name, const char *subfolder) {
+    Module *module = NEW(resolver->arena, Module);
+    *module = (Module){.name = name, .stem = base_name(subfolder), .scope = NEW(resolver->arena, Scope)};
+    module->scope->module = module;
+    module->scope->subfolder = subfolder;
+    module->scope->folder = arena_format(resolver->arena, "%.*s", (int)(module->stem - subfolder), subfolder);
+    return module;
+}
+
+// A file that is not text is added empty, so that the error has a place but shows none of its bytes.
+static SourceFile *read_file(Resolver *resolver, const char *path, Span wanted_at, bool *is_text) {
+    size_t size = 0;
+    char *bytes = source_read(resolver->arena, path, &size);
+    if (!bytes && errno == EFBIG) {
+        diag_error(resolver->diags, wanted_at, "`%s` is larger than the limit of %d MiB", path, SOURCE_MAX_BYTES >> 20);
+        return NULL;
+    }
+    if (!bytes) {
+        diag_error(resolver->diags, wanted_at, "cannot read `%s`: %s", path, strerror(errno));
+        return NULL;
+    }
+    const char *fault = source_encoding_fault(bytes, size);
+    *is_text = !fault;
+    if (fault)
+        bytes[0] = '\0';
+    SourceFile *file = source_add(resolver->sources, path, bytes, fault ? 0 : size);
+    if (!file)
+        diag_error(resolver->diags, wanted_at, "with `%s`, the source files together pass the limit of 4 GiB", path);
+    else if (fault)
+        diag_error(resolver->diags, (Span){file->base, file->base}, "this file is %s", fault);
+    return file;
+}
+
+static void fill_module(Resolver *resolver, Module *module, const char *path, Span wanted_at) {
+    bool is_text = false;
+    SourceFile *file = read_file(resolver, path, wanted_at, &is_text);
+    const AstFile *parsed = file && is_text ? parse_file(&resolver->syntax, file) : NULL;
+    module->file = file;
+    if (!parsed) {
+        module->scope->is_incomplete = resolver->has_syntax_errors = true;
+        return;
+    }
+    file->is_stdlib = strncmp(module->name, "std::", strlen("std::")) == 0;
+    if (file->is_stdlib)
+        file->stable_path = path_in_stdlib(resolver, module->name);
+    module->doc = parsed->doc;
+    module->items = parsed->items;
+    list_push(resolver->arena, &resolver->package->modules, module);
+    scope_declare_items(resolver, module);
+}
+
+static Module *load_file(Resolver *resolver, const char *path, const char *name, Span wanted_at) {
+    const char *real = real_path(resolver, path);
+    void **slot = map_slot(resolver->arena, &resolver->files, real, strlen(real));
+    if (!*slot) {
+        const char *std_name = name_in_stdlib(resolver, real);
+        *slot = module_new(resolver, std_name ? std_name : name, without_extension(resolver, path));
+        fill_module(resolver, *slot, path, wanted_at);
+    }
+    return *slot;
+}
+
+static bool is_folder(const char *path) {
+    struct stat status;
+    return stat(path, &status) == 0 && S_ISDIR(status.st_mode);
+}
+
+static Module *load_folder(Resolver *resolver, const char *path, const char *name) {
+    const char *real = real_path(resolver, path);
+    void **slot = map_slot(resolver->arena, &resolver->files, real, strlen(real));
+    if (!*slot)
+        *slot = module_new(resolver, name, path);
+    return *slot;
+}
+
+// A file in any of the folders wins over a bare folder, which may be there for some other purpose.
+static const Symbol *load_from(Resolver *resolver, Strings folders, const AstSegment *segment, const char *name) {
+    Module *module = NULL;
+    struct stat status;
+    for (uint32_t i = 0; !module && i < folders.count; i++) {
+        const char *stem = join(resolver, folders.items[i], segment->name);
+        const char *path = arena_format(resolver->arena, "%s%s", stem, extension);
+        if (stat(path, &status) == 0)
+            module = load_file(resolver, path, name, segment->span);
+    }
+    for (uint32_t i = 0; !module && i < folders.count; i++) {
+        const char *path = join(resolver, folders.items[i], segment->name);
+        if (is_folder(path))
+            module = load_folder(resolver, path, name);
+    }
+    return module ? symbol_new(resolver, (Symbol){SYMBOL_MODULE, segment->name, .module = module}) : NULL;
+}
+
+const Symbol *load_sibling(Resolver *resolver, Scope *scope, const AstSegment *name) {
+    if (name->name == resolver->std_name)
+        return resolver->std;
+    if (scope->module->file->is_stdlib)
+        return NULL;
+    void **slot = map_slot_at(resolver->arena, &scope->siblings, name->name);
+    if (!*slot) {
+        Strings folders = {0};
+        list_push(resolver->arena, &folders, scope->folder);
+        FOR_EACH(folder, resolver->options->include_dirs)
+            list_push(resolver->arena, &folders, *folder);
+        *slot = (void *)load_from(resolver, folders, name, name->name);
+    }
+    return *slot;
+}
+
+const Symbol *load_submodule(Resolver *resolver, Scope *scope, const AstSegment *name) {
+    if (!scope->subfolder)
+        return NULL;
+    void **slot = map_slot_at(resolver->arena, &scope->submodules, name->name);
+    if (!*slot) {
+        const char *full_name = arena_format(resolver->arena, "%s::%s", scope->module->name, name->name);
+        *slot = (void *)load_from(resolver, (Strings){&scope->subfolder, 1, 1}, name, full_name);
+    }
+    return *slot;
+}
+
+Module *load_root(Resolver *resolver) {
+    const char *path = resolver->options->root_path;
+    Module *root = load_file(resolver, path, without_extension(resolver, base_name(path)), (Span){0});
+    return root->file ? root : NULL;
+}
+
+bool load_prelude(Resolver *resolver) {
+    const char *folder = resolver->options->stdlib_dir;
+    Module *std = load_folder(resolver, folder, "std");
+    resolver->std = symbol_new(resolver, (Symbol){SYMBOL_MODULE, resolver->std_name, .module = std});
+    resolver->prelude = load_file(resolver, join(resolver, folder, "prelude.rk"), "std::prelude", (Span){0});
+    if (!resolver->prelude->file)
+        diag_note(resolver->diags, (Span){0}, "the standard library should be in `%s`", folder);
+    return resolver->prelude->file;
+}
+
+// Sorted, so that a tie does not depend on the file system.
+void suggest_modules(Resolver *resolver, const char *folder, Suggestion *suggestion) {
+    struct dirent **entries = NULL;
+    int count = scandir(*folder ? folder : ".", &entries, NULL, alphasort);
+    for (int i = 0; i < count; i++) {
+        if (has_extension(entries[i]->d_name))
+            suggestion_offer(suggestion, without_extension(resolver, entries[i]->d_name));
+        free(entries[i]);
+    }
+    free((void *)entries);
+}

@@ -1,0 +1,228 @@
+// Paths: the order in which scopes are searched, and what is said when a name is not found.
+#include "sema/resolve/resolver.h"
+
+#include <string.h>
+
+// Each suggestion reads every name in scope, so a file full of errors stops getting them.
+enum { MAX_ERRORS_WITH_SUGGESTIONS = 100 };
+
+// The result of a later search, keeping what an earlier one that failed had noticed.
+static Found then(Found earlier, Found later) {
+    if (later.symbol)
+        return later;
+    earlier.is_poisoned |= later.is_poisoned;
+    earlier.is_cyclic |= later.is_cyclic;
+    return earlier;
+}
+
+static Found find_predefined(Resolver *resolver, Name name, Want want) {
+    Found found = scope_find(resolver, resolver->prelude->scope, NULL, name, want);
+    return found.symbol ? found : then(found, scope_find_own(resolver, resolver->primitives, NULL, name, want));
+}
+
+static Found find_current_module(Resolver *resolver, Module *module) {
+    return (Found){.symbol = symbol_new(resolver, (Symbol){SYMBOL_MODULE, resolver->self_name, .module = module})};
+}
+
+Found find_in_module(Resolver *resolver, Module *module, Name name, Want want) {
+    Found found = scope_find(resolver, module->scope, module, name, want);
+    if (!found.symbol && want == WANT_MEMBER)
+        found.symbol = definition_find(resolver, name);
+    return found.symbol ? found : then(found, find_predefined(resolver, name, want));
+}
+
+// Files come before globs and the prelude here, so that following an import seldom has to follow others.
+Found find_first_of_import(Resolver *resolver, Module *module, const AstSegment *segment, Want want) {
+    if (segment->name == resolver->self_name)
+        return find_current_module(resolver, module);
+    Found found = scope_find_own(resolver, module->scope, module, segment->name, want);
+    if (!found.symbol)
+        found.symbol = load_sibling(resolver, module->scope, segment);
+    return found.symbol ? found : find_in_module(resolver, module, segment->name, want);
+}
+
+Found find_inside(Resolver *resolver, Scope *scope, const Module *viewer, const AstSegment *segment, Want want) {
+    Found found = scope_find(resolver, scope, viewer, segment->name, want);
+    if (!found.symbol && want != WANT_MEMBER)
+        found.symbol = load_submodule(resolver, scope, segment);
+    return found;
+}
+
+static Found find_first(Resolver *resolver, const AstSegment *segment, Want want) {
+    if (want == WANT_QUALIFIER && segment->name == resolver->self_name)
+        return find_current_module(resolver, resolver->module);
+    for (Local *local = local_find(resolver, segment->name); local; local = local->shadowed) {
+        if (local->is_poisoned)
+            return (Found){.is_poisoned = true};
+        if (want != WANT_QUALIFIER || (symbol_suits(&local->symbol, want) && !local->is_constant)) {
+            local->is_used = true;
+            return (Found){.symbol = &local->symbol};
+        }
+    }
+    Found found = find_in_module(resolver, resolver->module, segment->name, want);
+    if (!found.symbol && want != WANT_MEMBER)
+        found.symbol = load_sibling(resolver, resolver->module->scope, segment);
+    return found;
+}
+
+// ---- Errors
+
+static void offer_binding(const Binding *binding, void *suggestion) {
+    suggestion_offer(suggestion, binding->name);
+}
+
+static void suggest_in_scope(Resolver *resolver, Module *viewer, Suggestion *suggestion) {
+    for (uint32_t i = resolver->import_depth ? 0 : resolver->local_stack.count; i-- > 0;)
+        suggestion_offer(suggestion, resolver->local_stack.items[i]->symbol.name);
+    scope_visit(resolver, viewer->scope, viewer, offer_binding, suggestion);
+    scope_visit(resolver, resolver->primitives, NULL, offer_binding, suggestion);
+    scope_visit(resolver, resolver->prelude->scope, NULL, offer_binding, suggestion);
+    FOR_EACH(definition, resolver->definitions)
+        suggestion_offer(suggestion, definition->name);
+}
+
+static const char *suggest(Resolver *resolver, Module *viewer, Scope *inside, Name name, Want want) {
+    Suggestion suggestion = {.wanted = name};
+    if (resolver->diags->error_count >= MAX_ERRORS_WITH_SUGGESTIONS)
+        return "";
+    if (inside)
+        scope_visit(resolver, inside, viewer, offer_binding, &suggestion);
+    else
+        suggest_in_scope(resolver, viewer, &suggestion);
+    const char *folder = inside ? inside->subfolder : viewer->scope->folder;
+    if (folder && want != WANT_MEMBER)
+        suggest_modules(resolver, folder, &suggestion);
+    return suggestion_text(resolver->arena, &suggestion);
+}
+
+static const char *describe_scope(Resolver *resolver, const Scope *scope) {
+    if (scope->module)
+        return arena_format(resolver->arena, "module `%s`", scope->module->name);
+    return arena_format(resolver->arena, "%s `%s`", item_noun(scope->item), scope->item->name);
+}
+
+static void report_private(Resolver *resolver, const Binding *hidden, const AstSegment *segment) {
+    diag_error(resolver->diags, segment->span, "`%s` is private to %s", segment->name,
+               describe_scope(resolver, hidden->owner));
+    diag_note(resolver->diags, hidden->span, "it is %s here, without `pub`", hidden->path.count ? "imported" : "declared");
+}
+
+static void report_unknown_first(Resolver *resolver, Module *viewer, const AstSegment *segment, Want want) {
+    Diags *diags = resolver->diags;
+    Name name = segment->name;
+    const char *suggestion = suggest(resolver, viewer, NULL, name, want);
+    if (name == resolver->self_name)
+        diag_error(diags, segment->span, "`self` exists only in a method that takes it as its first parameter");
+    else if (name == resolver->self_type_name)
+        diag_error(diags, segment->span, "`Self` exists only inside an impl or a trait");
+    else if (want == WANT_MEMBER)
+        diag_error(diags, segment->span, "cannot find `%s` in this scope%s", name, suggestion);
+    else if (strcmp(name, "crate") == 0 || strcmp(name, "super") == 0)
+        diag_error(diags, segment->span, "there is no `%s`; start with a file's name, and give its folder with -I", name);
+    else if (*suggestion)
+        diag_error(diags, segment->span, "cannot find a type or module `%s`%s", name, suggestion);
+    else
+        diag_error(diags, segment->span,
+                   "cannot find a type or module `%s`: it is not in scope, and no `%s.rk` is beside this file or in an "
+                   "-I folder", name, name);
+}
+
+static void report_missing(Resolver *resolver, Found found, const Lookup *lookup) {
+    const AstSegment *segment = lookup->segment;
+    if (found.is_cyclic)
+        diag_error(resolver->diags, segment->span, "the import of `%s` depends on itself", segment->name);
+    else if (found.hidden)
+        report_private(resolver, found.hidden, segment);
+    else if (lookup->inside)
+        diag_error(resolver->diags, segment->span, "cannot find `%s` in %s%s", segment->name,
+                   describe_scope(resolver, lookup->inside),
+                   suggest(resolver, lookup->viewer, lookup->inside, segment->name, lookup->want));
+    else
+        report_unknown_first(resolver, lookup->viewer, segment, lookup->want);
+}
+
+const Symbol *expect_found(Resolver *resolver, Found found, const Lookup *lookup) {
+    if (found.rival) {
+        Name name = lookup->segment->name;
+        diag_error(resolver->diags, lookup->segment->span,
+                   "`%s` is ambiguous, as two glob imports bring it; import the one you mean by name", name);
+        diag_note(resolver->diags, found.symbol->span, "it could be this %s", symbol_noun(found.symbol));
+        diag_note(resolver->diags, found.rival->span, "or this %s", symbol_noun(found.rival));
+        return NULL;
+    }
+    if (!found.symbol && !found.is_poisoned)
+        report_missing(resolver, found, lookup);
+    return found.symbol;
+}
+
+// ---- Paths in types, patterns and expressions
+
+static Found find_segment(Resolver *resolver, const Lookup *lookup, Want want) {
+    if (lookup->inside)
+        return find_inside(resolver, lookup->inside, lookup->viewer, lookup->segment, want);
+    return find_first(resolver, lookup->segment, want);
+}
+
+static bool report_wrong_kind(Resolver *resolver, const Lookup *lookup) {
+    const AstSegment *segment = lookup->segment;
+    bool is_self = segment->name == resolver->self_name;
+    const Symbol *symbol = is_self ? NULL : find_segment(resolver, lookup, WANT_ANY).symbol;
+    if (!symbol || (symbol->kind == SYMBOL_MODULE && !symbol->module->file && symbol != resolver->std))
+        return false;
+    if (symbol->kind == SYMBOL_MODULE)
+        diag_error(resolver->diags, segment->span, "`%s` is a module; name one of its items, as in `%s::item`",
+                   segment->name, segment->name);
+    else
+        diag_error(resolver->diags, segment->span, "`::` must follow a type or a module, not the %s `%s`",
+                   symbol_noun(symbol), segment->name);
+    return true;
+}
+
+static const Symbol *resolve_segment(Resolver *resolver, const Lookup *lookup) {
+    Found found = find_segment(resolver, lookup, lookup->want);
+    if (!found.symbol && !found.hidden && !found.is_poisoned && report_wrong_kind(resolver, lookup))
+        return NULL;
+    return expect_found(resolver, found, lookup);
+}
+
+static void resolve_head(Resolver *resolver, AstPath *path) {
+    Lookup lookup = {.viewer = resolver->module};
+    for (uint32_t i = 0; i < path->segments.count; i++) {
+        lookup.segment = &path->segments.items[i];
+        lookup.want = i + 1 == path->segments.count ? WANT_MEMBER : WANT_QUALIFIER;
+        const Symbol *symbol = resolve_segment(resolver, &lookup);
+        if (!symbol || symbol->kind != SYMBOL_MODULE) {
+            path->symbol = symbol;
+            path->head = i;
+            return;
+        }
+        if (lookup.segment->args.count)
+            diag_error(resolver->diags, lookup.segment->span, "the module `%s` takes no generic arguments", symbol->name);
+        lookup.inside = symbol->module->scope;
+    }
+}
+
+void resolve_path(Resolver *resolver, AstPath *path) {
+    if (!path)
+        return;
+    resolve_type(resolver, path->self_type);
+    resolve_trait_path(resolver, path->trait);
+    if (!path->self_type)
+        resolve_head(resolver, path);
+    FOR_EACH(segment, path->segments)
+        resolve_types(resolver, segment->args);
+}
+
+void resolve_trait_path(Resolver *resolver, AstPath *path) {
+    resolve_path(resolver, path);
+    if (!path || !path->symbol)
+        return;
+    Name name = path->segments.items[path->head].name;
+    if (path->head + 1 < path->segments.count)
+        diag_error(resolver->diags, path->span, "expected a trait, found a member of `%s`", name);
+    else if (!symbol_is_item(path->symbol, ITEM_TRAIT))
+        diag_error(resolver->diags, path->span, "expected a trait, found the %s `%s`", symbol_noun(path->symbol), name);
+    else
+        return;
+    path->symbol = NULL;
+}

@@ -1,0 +1,43 @@
+// uthash, allocating from an arena. Its macros are expanded here and nowhere else.
+#include "support/map.h"
+
+#define uthash_malloc(size) arena_alloc(arena, size)
+#define uthash_free(pointer, size) ((void)0)
+#include <uthash.h>
+
+struct MapEntry {
+    UT_hash_handle hh;
+    void *value;
+    char key[];
+};
+
+// NOLINTBEGIN(readability-function-cognitive-complexity): the branches are uthash's
+static MapEntry *find(const Map *map, const void *key, size_t key_size) {
+    MapEntry *entry = NULL;
+    HASH_FIND(hh, map->entries, key, key_size, entry);
+    return entry;
+}
+
+static MapEntry *find_or_add(Arena *arena, Map *map, const void *key, size_t key_size) {
+    MapEntry *entry = find(map, key, key_size);
+    if (entry)
+        return entry;
+    entry = arena_alloc(arena, sizeof *entry + key_size + 1);
+    memcpy(entry->key, key, key_size);
+    HASH_ADD_KEYPTR(hh, map->entries, entry->key, key_size, entry);
+    return entry;
+}
+// NOLINTEND(readability-function-cognitive-complexity)
+
+void **map_slot(Arena *arena, Map *map, const void *key, size_t key_size) {
+    return &find_or_add(arena, map, key, key_size)->value;
+}
+
+void *map_get(const Map *map, const void *key, size_t key_size) {
+    const MapEntry *entry = find(map, key, key_size);
+    return entry ? entry->value : NULL;
+}
+
+const char *intern(Arena *arena, Map *strings, const char *text, size_t size) {
+    return find_or_add(arena, strings, text, size)->key;
+}
