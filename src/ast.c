@@ -11,7 +11,7 @@ const char *const primitive_names[PRIMITIVE_COUNT] = {
 };
 
 const AstAttribute *ast_attribute(AstAttributes attributes, AttributeKind kind) {
-    FOR_EACH(attribute, attributes)
+    FOR_EACH (attribute, attributes)
         if (attribute->kind == kind)
             return attribute;
     return NULL;
@@ -27,14 +27,14 @@ static unsigned deeper(unsigned a, unsigned b) {
 
 static unsigned depth_of_exprs(AstExprs exprs) {
     unsigned depth = 0;
-    FOR_EACH(expr, exprs)
+    FOR_EACH (expr, exprs)
         depth = deeper(depth, DEPTH(*expr));
     return depth;
 }
 
 static unsigned depth_of_types(AstTypes types) {
     unsigned depth = 0;
-    FOR_EACH(type, types)
+    FOR_EACH (type, types)
         depth = deeper(depth, DEPTH(*type));
     return depth;
 }
@@ -43,33 +43,34 @@ static unsigned depth_of_path(const AstPath *path) {
     if (!path)
         return 0;
     unsigned depth = deeper(DEPTH(path->self_type), depth_of_path(path->trait));
-    FOR_EACH(segment, path->segments)
+    FOR_EACH (segment, path->segments)
         depth = deeper(depth, depth_of_types(segment->args));
     return depth;
 }
 
 static unsigned depth_of_attributes(AstAttributes attributes) {
     unsigned depth = 0;
-    FOR_EACH(attribute, attributes)
+    FOR_EACH (attribute, attributes)
         depth = deeper(depth, depth_of_exprs(attribute->args));
     return depth;
 }
 
 static unsigned depth_of_call(const AstExpr *expr) {
     unsigned depth = deeper(depth_of_exprs(expr->call.args), depth_of_exprs(expr->call.shape));
-    return deeper(deeper(depth, DEPTH(expr->call.callee)), expr->call.member ? depth_of_types(expr->call.member->args) : 0);
+    return deeper(deeper(depth, DEPTH(expr->call.callee)),
+                  expr->call.member ? depth_of_types(expr->call.member->args) : 0);
 }
 
 static unsigned depth_of_record(const AstExpr *expr) {
     unsigned depth = deeper(depth_of_path(expr->record.path), DEPTH(expr->record.base));
-    FOR_EACH(field, expr->record.fields)
+    FOR_EACH (field, expr->record.fields)
         depth = deeper(depth, DEPTH(field->value));
     return depth;
 }
 
 static unsigned depth_of_match(const AstExpr *expr) {
     unsigned depth = DEPTH(expr->match.subject);
-    FOR_EACH(arm, expr->match.arms)
+    FOR_EACH (arm, expr->match.arms)
         depth = deeper(deeper(depth, DEPTH(arm->pattern)), deeper(DEPTH(arm->guard), DEPTH(arm->body)));
     return depth;
 }
@@ -107,7 +108,8 @@ static unsigned depth_of_children(const AstExpr *expr) {
     case AST_WHILE:
     case AST_LOOP:
     case AST_FOR:
-        return depth_of_parts(expr->loop.attributes, expr->loop.pattern, DEPTH(expr->loop.head), expr->loop.body->depth);
+        return depth_of_parts(expr->loop.attributes, expr->loop.pattern, DEPTH(expr->loop.head),
+                              expr->loop.body->depth);
     case AST_BREAK:
     case AST_CONTINUE:
     case AST_RETURN:
@@ -148,9 +150,9 @@ AstType *ast_type(Parser *parser, AstType type) {
 
 AstPattern *ast_pattern(Parser *parser, AstPattern pattern) {
     unsigned depth = deeper(depth_of_path(pattern.path), deeper(DEPTH(pattern.value), DEPTH(pattern.end)));
-    FOR_EACH(member, pattern.members)
+    FOR_EACH (member, pattern.members)
         depth = deeper(depth, (*member)->depth);
-    FOR_EACH(field, pattern.fields)
+    FOR_EACH (field, pattern.fields)
         depth = deeper(depth, field->pattern->depth);
     pattern.depth = depth_above(parser, pattern.span, depth);
     return arena_copy(parser->arena, &pattern, sizeof pattern);
@@ -254,7 +256,8 @@ AstExpr *ast_loop(Parser *parser, Span span, AstExprKind kind, AstPattern *patte
 AstExpr *ast_while_let(Parser *parser, Span span, AstPattern *pattern, AstExpr *subject, AstExpr *body) {
     AstExpr *leave = ast_expr(parser, (AstExpr){AST_BREAK, .span = pattern->span});
     AstExpr *match = ast_if_let(parser, span, pattern, subject, body, leave);
-    return ast_loop(parser, span, AST_LOOP, NULL, NULL, ast_expr(parser, (AstExpr){AST_BLOCK, span, .block.result = match}));
+    return ast_loop(parser, span, AST_LOOP, NULL, NULL,
+                    ast_expr(parser, (AstExpr){AST_BLOCK, span, .block.result = match}));
 }
 
 AstExpr *ast_let(Parser *parser, Span span, AstExprKind kind, AstPattern *pattern, AstType *type, AstExpr *value) {
@@ -294,12 +297,14 @@ AstItem *ast_function(Parser *parser, AstItem *signature, FunctionKind kind, Ast
     signature->name = name.name;
     signature->span = name.span;
     signature->generics = generics;
-    signature->has_self = signature->params.count && signature->params.items[0].pattern->name == parser_name(parser, "self");
+    signature->has_self =
+        signature->params.count && signature->params.items[0].pattern->name == parser_name(parser, "self");
     return signature;
 }
 
 AstItem *ast_struct(Parser *parser, AstSegment name, AstGenerics generics, AstVariant body) {
-    AstItem *item = ast_item(parser, (AstItem){ITEM_STRUCT, .name = name.name, .span = name.span, .generics = generics});
+    AstItem *item =
+        ast_item(parser, (AstItem){ITEM_STRUCT, .name = name.name, .span = name.span, .generics = generics});
     body.name = name.name;
     body.span = name.span;
     list_push(parser->arena, &item->variants, body);

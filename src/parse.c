@@ -29,7 +29,8 @@ void parser_error(Parser *parser, Span span, const char *message) {
 }
 
 void parser_too_deep(Parser *parser, Span span) {
-    parser_error(parser, span, arena_format(parser->arena, "this is nested deeper than the limit of %d", AST_MAX_DEPTH));
+    parser_error(parser, span,
+                 arena_format(parser->arena, "this is nested deeper than the limit of %d", AST_MAX_DEPTH));
     parser->has_given_up = true;
 }
 
@@ -112,7 +113,7 @@ static bool opens_generics_of_cast(const Token *token) {
 }
 
 static void mark_keywords(Parser *parser) {
-    FOR_EACH(token, parser->tokens) {
+    FOR_EACH (token, parser->tokens) {
         if (token->kind == TOKEN_NAME)
             token->kind = kind_of_name(token);
         else if (token->kind == '<' && opens_generics_of_cast(token))

@@ -195,7 +195,7 @@ static const Token *open_brace(const Parser *parser, const Token *place) {
 
 static bool braces_balance(const Parser *parser) {
     uint32_t depth = 0;
-    FOR_EACH(token, parser->tokens) {
+    FOR_EACH (token, parser->tokens) {
         depth += token->kind == '{';
         if (token->kind == '}' && depth-- == 0)
             return false;
@@ -211,7 +211,8 @@ static bool report_unclosed_brace(const Mistake *mistake) {
     const Token *brace = open_brace(parser, found);
     if (!brace || !open_brace(parser, &parser->tokens.items[parser->tokens.count - 1]))
         return false;
-    parser_error(parser, found->span, arena_format(&parser->scratch, "expected `}`, found %s", describe_found(mistake)));
+    parser_error(parser, found->span,
+                 arena_format(&parser->scratch, "expected `}`, found %s", describe_found(mistake)));
     diag_note(parser->context->diags, brace->span, "this `{` is never closed");
     return true;
 }

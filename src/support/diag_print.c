@@ -144,7 +144,7 @@ void diag_print(FILE *out, const Diags *const *lists, size_t list_count, bool us
     Map seen = {0};
     for (size_t i = 0; i < list_count; i++) {
         bool is_shown = true;
-        FOR_EACH(diag, lists[i]->list) {
+        FOR_EACH (diag, lists[i]->list) {
             if (diag->level != DIAG_NOTE)
                 is_shown = is_first_sight(&arena, &seen, diag);
             if (is_shown)

@@ -25,8 +25,10 @@ static const AttributeInfo table[] = {
     [ATTRIBUTE_KEEPS_MUT] = {"keeps_mut", ON_FUNCTION, "a function", "", "", false},
     [ATTRIBUTE_OPERATOR] = {"operator", ON_TRAIT_FUNCTION, "a function of a trait", "s", "(\"+\")", false},
     [ATTRIBUTE_NEEDS] = {"needs", ON_FUNCTION, "a function", "s", "(\"capability\")", true},
-    [ATTRIBUTE_ASM] = {"asm", ON_BODYLESS_FUNCTION, "a function with no body", "ss", "(\"text\", \"constraints\")", false},
-    [ATTRIBUTE_INTRINSIC] = {"intrinsic", ON_BODYLESS_FUNCTION, "a function with no body", "s", "(\"llvm.name\")", false},
+    [ATTRIBUTE_ASM] = {"asm", ON_BODYLESS_FUNCTION, "a function with no body", "ss", "(\"text\", \"constraints\")",
+                       false},
+    [ATTRIBUTE_INTRINSIC] = {"intrinsic", ON_BODYLESS_FUNCTION, "a function with no body", "s", "(\"llvm.name\")",
+                             false},
     [ATTRIBUTE_BUILTIN] = {"builtin", ON_BODYLESS_FUNCTION | ON_VALUELESS_CONST,
                            "a function with no body or a constant with no value", "si", "(\"name\")", false},
 };
@@ -56,7 +58,7 @@ static void report_unknown(Resolver *resolver, const AstAttribute *attribute) {
 }
 
 static bool has_right_form(const AstAttribute *attribute, const char *letters) {
-    FOR_EACH(arg, attribute->args) {
+    FOR_EACH (arg, attribute->args) {
         char letter = *letters++;
         AstExprKind kind = (*arg)->kind;
         if (letter != 'c' && !(letter == 's' && kind == AST_STRING) && !(letter == 'p' && kind == AST_PATH) &&
@@ -67,7 +69,7 @@ static bool has_right_form(const AstAttribute *attribute, const char *letters) {
 }
 
 static bool check_parameters(Resolver *resolver, const AstAttribute *attribute) {
-    FOR_EACH(arg, attribute->args) {
+    FOR_EACH (arg, attribute->args) {
         const AstPath *path = (*arg)->path;
         if (path->symbol ? path->symbol->kind != SYMBOL_LOCAL : path->self_type != NULL)
             diag_error(resolver->diags, path->span, "expected a parameter of `%s`", resolver->item->name);
@@ -107,7 +109,7 @@ static bool check_builtin(Resolver *resolver, const AstAttribute *attribute) {
 }
 
 static bool check_args(Resolver *resolver, const AstAttribute *attribute) {
-    FOR_EACH(arg, attribute->args)
+    FOR_EACH (arg, attribute->args)
         resolve_constant(resolver, *arg, "an attribute");
     switch (attribute->kind) {
     case ATTRIBUTE_IN_PLACE:
@@ -141,7 +143,7 @@ static bool check(Resolver *resolver, AstAttribute *attribute, unsigned places, 
 void resolve_attributes(Resolver *resolver, AstAttributes *attributes, unsigned places) {
     AstAttributes written = *attributes;
     attributes->count = 0;
-    FOR_EACH(attribute, written)
+    FOR_EACH (attribute, written)
         if (check(resolver, attribute, places, *attributes))
             attributes->items[attributes->count++] = *attribute;
 }

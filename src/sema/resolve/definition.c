@@ -33,7 +33,7 @@ static bool parse_definition(Resolver *resolver, const char *text) {
 
 bool definitions_parse(Resolver *resolver) {
     bool are_sound = true;
-    FOR_EACH(text, resolver->options->definitions)
+    FOR_EACH (text, resolver->options->definitions)
         are_sound &= parse_definition(resolver, *text);
     resolver->visible_definitions = resolver->definitions.count;
     return are_sound;

@@ -2,7 +2,7 @@
 #include "sema/resolve/resolver.h"
 
 void resolve_types(Resolver *resolver, AstTypes types) {
-    FOR_EACH(type, types)
+    FOR_EACH (type, types)
         resolve_type(resolver, *type);
 }
 
@@ -27,7 +27,7 @@ void resolve_constant(Resolver *resolver, AstExpr *expr, const char *what) {
 }
 
 static void resolve_exprs(Resolver *resolver, AstExprs exprs) {
-    FOR_EACH(expr, exprs)
+    FOR_EACH (expr, exprs)
         resolve_expr(resolver, *expr);
 }
 
@@ -41,7 +41,7 @@ static void resolve_call(Resolver *resolver, const AstExpr *expr) {
 
 static void resolve_record(Resolver *resolver, const AstExpr *expr) {
     resolve_path(resolver, expr->record.path);
-    FOR_EACH(field, expr->record.fields)
+    FOR_EACH (field, expr->record.fields)
         resolve_expr(resolver, field->value);
     resolve_expr(resolver, expr->record.base);
 }
@@ -62,7 +62,7 @@ static void resolve_if(Resolver *resolver, const AstExpr *expr) {
 static void resolve_match(Resolver *resolver, const AstExpr *expr) {
     resolve_expr(resolver, expr->match.subject);
     uint32_t outer = resolver->local_stack.count;
-    FOR_EACH(arm, expr->match.arms) {
+    FOR_EACH (arm, expr->match.arms) {
         resolve_pattern(resolver, arm->pattern, BIND_ARM);
         resolve_expr(resolver, arm->guard);
         resolve_expr(resolver, arm->body);

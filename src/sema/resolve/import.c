@@ -7,9 +7,9 @@
 
 static AstSegments extend(Resolver *resolver, AstSegments prefix, AstSegments rest) {
     AstSegments path = {0};
-    FOR_EACH(segment, prefix)
+    FOR_EACH (segment, prefix)
         list_push(resolver->arena, &path, *segment);
-    FOR_EACH(segment, rest)
+    FOR_EACH (segment, rest)
         if (!prefix.count || segment->name != resolver->self_name) // `a::{self}` is `a`
             list_push(resolver->arena, &path, *segment);
     return path;
@@ -17,7 +17,7 @@ static AstSegments extend(Resolver *resolver, AstSegments prefix, AstSegments re
 
 static void declare_tree(Resolver *resolver, Scope *scope, const AstUse *use, AstSegments prefix, bool is_public) {
     AstSegments path = extend(resolver, prefix, use->segments);
-    FOR_EACH(child, use->children)
+    FOR_EACH (child, use->children)
         declare_tree(resolver, scope, *child, path, is_public);
     if (use->is_group)
         return;
@@ -48,7 +48,7 @@ static Scope *expect_scope(Resolver *resolver, const Symbol *symbol, const AstSe
 static void walk(Resolver *resolver, Binding *import, bool is_quiet) {
     Module *module = import->owner->module;
     Scope *inside = NULL;
-    FOR_EACH(segment, import->path) {
+    FOR_EACH (segment, import->path) {
         bool is_final = import->name && segment == import->path.items + import->path.count - 1;
         Want want = is_final ? WANT_ANY : WANT_QUALIFIER;
         Found found = inside ? find_inside(resolver, inside, module, segment, want)
@@ -73,7 +73,8 @@ void import_follow(Resolver *resolver, Binding *import) {
     if (++resolver->import_depth <= AST_MAX_DEPTH)
         walk(resolver, import, false);
     else
-        diag_error(resolver->diags, import->span, "imports lead to imports more than the limit of %d times", AST_MAX_DEPTH);
+        diag_error(resolver->diags, import->span, "imports lead to imports more than the limit of %d times",
+                   AST_MAX_DEPTH);
     resolver->import_depth--;
     import->state = BINDING_DONE;
 }
@@ -82,7 +83,7 @@ void import_follow(Resolver *resolver, Binding *import) {
 static void follow_globs_quietly(Resolver *resolver, Scope *scope) {
     for (bool progressed = true; progressed;) {
         progressed = false;
-        FOR_EACH(glob, scope->globs) {
+        FOR_EACH (glob, scope->globs) {
             if ((*glob)->source)
                 continue;
             walk(resolver, *glob, true);
@@ -121,12 +122,12 @@ void imports_finish(Resolver *resolver, Scope *scope) {
     scope->has_tried_globs = true;
     follow_globs_quietly(resolver, scope);
     bool has_failed_glob = false;
-    FOR_EACH(glob, scope->globs) {
+    FOR_EACH (glob, scope->globs) {
         if (!(*glob)->source)
             walk(resolver, *glob, false);
         has_failed_glob |= !(*glob)->source;
     }
-    FOR_EACH(binding, scope->bindings) {
+    FOR_EACH (binding, scope->bindings) {
         import_follow(resolver, *binding);
         check_unique(resolver, *binding);
     }

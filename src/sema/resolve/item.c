@@ -12,20 +12,21 @@ static void check_unique(Resolver *resolver, Map *seen, const char *what, Name n
 }
 
 static void resolve_bounds(Resolver *resolver, AstPaths bounds) {
-    FOR_EACH(bound, bounds)
+    FOR_EACH (bound, bounds)
         resolve_trait_path(resolver, *bound);
 }
 
 // All are declared first, since a bound may name a later one.
 static void resolve_generics(Resolver *resolver, const AstItem *item) {
     uint32_t index = item->parent ? item->parent->generics.count : 0;
-    FOR_EACH(generic, item->generics) {
-        Local *local = local_declare(resolver, (Symbol){SYMBOL_GENERIC, generic->name, generic->span, .index = index++});
+    FOR_EACH (generic, item->generics) {
+        Local *local =
+            local_declare(resolver, (Symbol){SYMBOL_GENERIC, generic->name, generic->span, .index = index++});
         local->is_constant = generic->value_type != NULL;
         if (local->shadowed)
             report_duplicate(resolver, "generic parameter", generic->name, generic->span, local->shadowed->symbol.span);
     }
-    FOR_EACH(generic, item->generics) {
+    FOR_EACH (generic, item->generics) {
         resolve_type(resolver, generic->value_type);
         resolve_bounds(resolver, generic->bounds);
         resolve_type(resolver, generic->fallback);
@@ -34,11 +35,11 @@ static void resolve_generics(Resolver *resolver, const AstItem *item) {
 
 static void resolve_variants(Resolver *resolver, const AstItem *item) {
     Map variants = {0};
-    FOR_EACH(variant, item->variants) {
+    FOR_EACH (variant, item->variants) {
         if (item->kind == ITEM_ENUM)
             check_unique(resolver, &variants, "variant", variant->name, &variant->span);
         Map fields = {0};
-        FOR_EACH(field, variant->fields) {
+        FOR_EACH (field, variant->fields) {
             check_unique(resolver, &fields, "field", field->name, &field->span);
             resolve_type(resolver, field->type);
         }
@@ -62,7 +63,8 @@ static unsigned places_of(const AstItem *item) {
 static void check_attributes_and_definition(Resolver *resolver, AstItem *item) {
     uint32_t written = item->attributes.count;
     resolve_attributes(resolver, &item->attributes, places_of(item));
-    int supplied = !!ast_attribute(item->attributes, ATTRIBUTE_BUILTIN) + !!ast_attribute(item->attributes, ATTRIBUTE_ASM) +
+    int supplied = !!ast_attribute(item->attributes, ATTRIBUTE_BUILTIN) +
+                   !!ast_attribute(item->attributes, ATTRIBUTE_ASM) +
                    !!ast_attribute(item->attributes, ATTRIBUTE_INTRINSIC);
     if (supplied > 1)
         diag_error(resolver->diags, item->span, "`%s` has more than one attribute in place of its body", item->name);
@@ -92,9 +94,10 @@ static void check_function(Resolver *resolver, AstItem *function) {
         diag_error(diags, function->span, "a plain `fn` cannot be exported; make `%s` a `kernel` or a `host fn`",
                    function->name);
     else if (function->generics.count)
-        diag_error(diags, function->span,
-                   "`%s` is generic, so it cannot be exported itself; export an instance, as in `export name = %s::<...>;`",
-                   function->name, function->name);
+        diag_error(
+            diags, function->span,
+            "`%s` is generic, so it cannot be exported itself; export an instance, as in `export name = %s::<...>;`",
+            function->name, function->name);
     else
         return;
     function->is_exported = false;
@@ -103,7 +106,7 @@ static void check_function(Resolver *resolver, AstItem *function) {
 // A function whose signature a trait dictates may have no use for a parameter.
 static void resolve_signature(Resolver *resolver, AstItem *function) {
     check_function(resolver, function);
-    FOR_EACH(param, function->params)
+    FOR_EACH (param, function->params)
         resolve_type(resolver, param->type);
     bool is_dictated = is_in_trait(function) || (function->parent && function->parent->trait);
     resolve_params(resolver, function, is_dictated || !function->value ? BIND_UNWATCHED : BIND_VARIABLE);
@@ -113,7 +116,7 @@ static void resolve_members(Resolver *resolver, AstItem *parent) {
     Map names = {0};
     AstItems written = parent->members;
     parent->members.count = 0;
-    FOR_EACH(slot, written) {
+    FOR_EACH (slot, written) {
         AstItem *member = *slot;
         if (member->kind != ITEM_FUNCTION && member->kind != ITEM_CONST && member->kind != ITEM_ALIAS) {
             diag_error(resolver->diags, member->span,
@@ -153,7 +156,7 @@ static void resolve_item(Resolver *resolver, AstItem *item) {
 
 void resolve_module_items(Resolver *resolver, Module *module) {
     Map exports = {0};
-    FOR_EACH(slot, module->items) {
+    FOR_EACH (slot, module->items) {
         AstItem *item = *slot;
         resolve_item(resolver, item);
         if (item->is_exported || item->kind == ITEM_EXPORT)

@@ -163,7 +163,7 @@ const Symbol *load_sibling(Resolver *resolver, Scope *scope, const AstSegment *n
     if (!*slot) {
         Strings folders = {0};
         list_push(resolver->arena, &folders, scope->folder);
-        FOR_EACH(folder, resolver->options->include_dirs)
+        FOR_EACH (folder, resolver->options->include_dirs)
             list_push(resolver->arena, &folders, *folder);
         *slot = (void *)load_from(resolver, folders, name, name->name);
     }

@@ -104,7 +104,7 @@ static Locals unbind_since(Resolver *resolver, uint32_t start) {
 }
 
 static void report_unbound(Resolver *resolver, Locals names, const AstPattern *alternative) {
-    FOR_EACH(local, names)
+    FOR_EACH (local, names)
         if (!(*local)->is_bound)
             diag_error(resolver->diags, alternative->span, "this alternative does not bind `%s`, but another does",
                        (*local)->symbol.name);
@@ -119,7 +119,7 @@ static void bind_alternatives(const Binder *binder, const AstPattern *pattern) {
         bind_pattern(binder, pattern->members.items[i]);
         report_unbound(resolver, first, pattern->members.items[i]);
         Locals these = unbind_since(resolver, start);
-        FOR_EACH(local, first)
+        FOR_EACH (local, first)
             mark_bound(resolver, *local);
         report_unbound(resolver, these, pattern->members.items[0]);
         if (i + 1 < pattern->members.count)
@@ -139,9 +139,9 @@ static void bind_pattern(const Binder *binder, AstPattern *pattern) {
     resolve_path(binder->resolver, pattern->path);
     resolve_expr(binder->resolver, pattern->value);
     resolve_expr(binder->resolver, pattern->end);
-    FOR_EACH(member, pattern->members)
+    FOR_EACH (member, pattern->members)
         bind_pattern(binder, *member);
-    FOR_EACH(field, pattern->fields)
+    FOR_EACH (field, pattern->fields)
         bind_pattern(binder, field->pattern);
 }
 
@@ -154,7 +154,7 @@ void resolve_pattern(Resolver *resolver, AstPattern *pattern, BindMode mode) {
 // The parameters are one pattern: no name may be in two of them.
 void resolve_params(Resolver *resolver, AstItem *function, BindMode mode) {
     Binder binder = {resolver, mode, ++resolver->pattern_count};
-    FOR_EACH(param, function->params)
+    FOR_EACH (param, function->params)
         bind_pattern(&binder, param->pattern);
     resolver->bound.count = 0;
 }

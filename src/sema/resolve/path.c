@@ -77,7 +77,7 @@ static void suggest_in_scope(Resolver *resolver, Module *viewer, Suggestion *sug
     scope_visit(resolver, viewer->scope, viewer, offer_binding, suggestion);
     scope_visit(resolver, resolver->primitives, NULL, offer_binding, suggestion);
     scope_visit(resolver, resolver->prelude->scope, NULL, offer_binding, suggestion);
-    FOR_EACH(definition, resolver->definitions)
+    FOR_EACH (definition, resolver->definitions)
         suggestion_offer(suggestion, definition->name);
 }
 
@@ -104,7 +104,8 @@ static const char *describe_scope(Resolver *resolver, const Scope *scope) {
 static void report_private(Resolver *resolver, const Binding *hidden, const AstSegment *segment) {
     diag_error(resolver->diags, segment->span, "`%s` is private to %s", segment->name,
                describe_scope(resolver, hidden->owner));
-    diag_note(resolver->diags, hidden->span, "it is %s here, without `pub`", hidden->path.count ? "imported" : "declared");
+    diag_note(resolver->diags, hidden->span, "it is %s here, without `pub`",
+              hidden->path.count ? "imported" : "declared");
 }
 
 static void report_unknown_first(Resolver *resolver, Module *viewer, const AstSegment *segment, Want want) {
@@ -118,13 +119,15 @@ static void report_unknown_first(Resolver *resolver, Module *viewer, const AstSe
     else if (want == WANT_MEMBER)
         diag_error(diags, segment->span, "cannot find `%s` in this scope%s", name, suggestion);
     else if (strcmp(name, "crate") == 0 || strcmp(name, "super") == 0)
-        diag_error(diags, segment->span, "there is no `%s`; start with a file's name, and give its folder with -I", name);
+        diag_error(diags, segment->span, "there is no `%s`; start with a file's name, and give its folder with -I",
+                   name);
     else if (*suggestion)
         diag_error(diags, segment->span, "cannot find a type or module `%s`%s", name, suggestion);
     else
         diag_error(diags, segment->span,
                    "cannot find a type or module `%s`: it is not in scope, and no `%s.rk` is beside this file or in an "
-                   "-I folder", name, name);
+                   "-I folder",
+                   name, name);
 }
 
 static void report_missing(Resolver *resolver, Found found, const Lookup *lookup) {
@@ -197,7 +200,8 @@ static void resolve_head(Resolver *resolver, AstPath *path) {
             return;
         }
         if (lookup.segment->args.count)
-            diag_error(resolver->diags, lookup.segment->span, "the module `%s` takes no generic arguments", symbol->name);
+            diag_error(resolver->diags, lookup.segment->span, "the module `%s` takes no generic arguments",
+                       symbol->name);
         lookup.inside = symbol->module->scope;
     }
 }
@@ -209,7 +213,7 @@ void resolve_path(Resolver *resolver, AstPath *path) {
     resolve_trait_path(resolver, path->trait);
     if (!path->self_type)
         resolve_head(resolver, path);
-    FOR_EACH(segment, path->segments)
+    FOR_EACH (segment, path->segments)
         resolve_types(resolver, segment->args);
 }
 

@@ -9,7 +9,7 @@ static void resolve_modules(Resolver *resolver) {
         resolve_module_items(resolver, resolver->module);
         definitions_resolve(resolver);
     }
-    FOR_EACH(module, package->modules)
+    FOR_EACH (module, package->modules)
         imports_record(resolver, (*module)->scope);
 }
 

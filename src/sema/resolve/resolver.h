@@ -28,17 +28,17 @@ typedef LIST(Binding *) Bindings;
 struct Scope {
     Module *module;
     const AstItem *item; // the enum or trait, if there is no module
-    Map names; // Name -> Binding
+    Map names;           // Name -> Binding
     Bindings bindings, globs;
     bool has_tried_globs;
     bool is_incomplete; // names may be missing through an error that was reported already
     uint32_t last_search;
 
-    const char *folder;    // holds the module's file
-    const char *subfolder; // holds its submodules
+    const char *folder;       // holds the module's file
+    const char *subfolder;    // holds its submodules
     Map siblings, submodules; // Name -> Symbol, filled on demand
-    Map defined; // Definition -> Symbol
-    Map imported;                      // AstItem -> Binding
+    Map defined;              // Definition -> Symbol
+    Map imported;             // AstItem -> Binding
 };
 
 typedef struct Local {
@@ -194,10 +194,10 @@ Local *local_declare(Resolver *resolver, Symbol symbol);
 void locals_close(Resolver *resolver, uint32_t count);
 
 typedef enum {
-    BIND_VARIABLE,    // `let`, `for`, `shared`, a parameter: a name is always a new variable
-    BIND_CONSTANT,    // a local `const`
-    BIND_ARM,         // a name may stand for a constant or a variant
-    BIND_UNWATCHED,   // a parameter that the function may have no use for
+    BIND_VARIABLE,  // `let`, `for`, `shared`, a parameter: a name is always a new variable
+    BIND_CONSTANT,  // a local `const`
+    BIND_ARM,       // a name may stand for a constant or a variant
+    BIND_UNWATCHED, // a parameter that the function may have no use for
 } BindMode;
 
 void resolve_pattern(Resolver *resolver, AstPattern *pattern, BindMode mode);

@@ -23,17 +23,18 @@ bool symbol_suits(const Symbol *symbol, Want want) {
 const char *item_noun(const AstItem *item) {
     static const char *const functions[] = {"function", "kernel", "host fn"};
     static const char *const others[] = {
-        [ITEM_STRUCT] = "struct",  [ITEM_ENUM] = "enum",  [ITEM_TRAIT] = "trait", [ITEM_IMPL] = "impl",
-        [ITEM_CONST] = "constant", [ITEM_ALIAS] = "type", [ITEM_USE] = "import",  [ITEM_EXPORT] = "export",
-        [ITEM_COMPTIME] = "comptime block",
+        [ITEM_STRUCT] = "struct", [ITEM_ENUM] = "enum",      [ITEM_TRAIT] = "trait",
+        [ITEM_IMPL] = "impl",     [ITEM_CONST] = "constant", [ITEM_ALIAS] = "type",
+        [ITEM_USE] = "import",    [ITEM_EXPORT] = "export",  [ITEM_COMPTIME] = "comptime block",
     };
     return item->kind == ITEM_FUNCTION ? functions[item->function_kind] : others[item->kind];
 }
 
 const char *symbol_noun(const Symbol *symbol) {
     static const char *const nouns[] = {
-        [SYMBOL_MODULE] = "module",  [SYMBOL_VARIANT] = "variant", [SYMBOL_PRIMITIVE] = "type",
-        [SYMBOL_GENERIC] = "generic parameter", [SYMBOL_SELF_TYPE] = "type", [SYMBOL_LOCAL] = "variable",
+        [SYMBOL_MODULE] = "module",  [SYMBOL_VARIANT] = "variant",
+        [SYMBOL_PRIMITIVE] = "type", [SYMBOL_GENERIC] = "generic parameter",
+        [SYMBOL_SELF_TYPE] = "type", [SYMBOL_LOCAL] = "variable",
     };
     return symbol->kind == SYMBOL_ITEM ? item_noun(symbol->item) : nouns[symbol->kind];
 }
@@ -67,7 +68,7 @@ static Symbol symbol_of_item(const AstItem *item) {
 }
 
 void scope_declare_items(Resolver *resolver, Module *module) {
-    FOR_EACH(slot, module->items) {
+    FOR_EACH (slot, module->items) {
         AstItem *item = *slot;
         item->module = module;
         if (item->kind == ITEM_USE)
@@ -93,7 +94,7 @@ static Scope *scope_of_members(Resolver *resolver, const AstItem *item) {
         const AstVariant *variant = &item->variants.items[i];
         declare(resolver, scope, (Symbol){SYMBOL_VARIANT, variant->name, variant->span, i, .item = item}, true);
     }
-    FOR_EACH(member, item->members)
+    FOR_EACH (member, item->members)
         if ((*member)->kind == ITEM_FUNCTION)
             declare(resolver, scope, symbol_of_item(*member), true);
     return scope;
@@ -155,7 +156,7 @@ static Found search_scope(Resolver *resolver, Scope *scope, const Module *viewer
         return found;
     import_try_globs(resolver, scope);
     found.is_poisoned |= scope->is_incomplete;
-    FOR_EACH(slot, scope->globs) {
+    FOR_EACH (slot, scope->globs) {
         Binding *glob = *slot;
         if (!glob->source || !is_visible(glob, viewer) || glob->source->last_search == search->id)
             continue;
@@ -179,10 +180,10 @@ Found scope_find(Resolver *resolver, Scope *scope, const Module *viewer, Name na
 
 static void visit_scope(Scope *scope, const Module *viewer, uint32_t id, BindingVisitor *visit, void *context) {
     scope->last_search = id;
-    FOR_EACH(binding, scope->bindings)
+    FOR_EACH (binding, scope->bindings)
         if (is_visible(*binding, viewer))
             visit(*binding, context);
-    FOR_EACH(glob, scope->globs)
+    FOR_EACH (glob, scope->globs)
         if ((*glob)->source && is_visible(*glob, viewer) && (*glob)->source->last_search != id)
             visit_scope((*glob)->source, NULL, id, visit, context);
 }

@@ -35,7 +35,7 @@ static const char *fault_of_binding(Resolver *resolver, const Binding *binding) 
 }
 
 static void collect_bindings(Resolver *resolver, Bindings bindings, Warnings *warnings) {
-    FOR_EACH(binding, bindings) {
+    FOR_EACH (binding, bindings) {
         const char *fault = fault_of_binding(resolver, *binding);
         if (fault)
             list_push(resolver->arena, warnings, (Warning){(*binding)->span, fault});
@@ -43,7 +43,7 @@ static void collect_bindings(Resolver *resolver, Bindings bindings, Warnings *wa
 }
 
 static void collect_locals(Resolver *resolver, Warnings *warnings) {
-    FOR_EACH(local, resolver->watched) {
+    FOR_EACH (local, resolver->watched) {
         Name name = (*local)->symbol.name;
         if ((*local)->is_used || name[0] == '_' || name == resolver->self_name)
             continue;
@@ -61,7 +61,7 @@ static int by_position(const void *a, const void *b) {
 
 void warn_of_unused(Resolver *resolver) {
     Warnings warnings = {0};
-    FOR_EACH(module, resolver->package->modules) {
+    FOR_EACH (module, resolver->package->modules) {
         if ((*module)->file->is_stdlib)
             continue;
         collect_bindings(resolver, (*module)->scope->bindings, &warnings);
@@ -70,6 +70,6 @@ void warn_of_unused(Resolver *resolver) {
     collect_locals(resolver, &warnings);
     if (warnings.count)
         qsort(warnings.items, warnings.count, sizeof(Warning), by_position);
-    FOR_EACH(warning, warnings)
+    FOR_EACH (warning, warnings)
         diag_warning(resolver->diags, warning->span, "%s", warning->message);
 }
