@@ -88,14 +88,17 @@ static ruda_status choose_workspace(ruda_stream *stream) {
     return RUDA_OK;
 }
 
-// Gives the size in whole multiples of ALIGNMENT, and at least one, so that even empty scratch has an address.
+// Even empty scratch has an address.
+static uint64_t padded(uint64_t bytes) {
+    return round_up(max_u64(bytes, 1), ALIGNMENT);
+}
+
 static ruda_status begin_request(ruda_stream *stream, uint64_t count, uint64_t size, uint64_t *bytes) {
     if (__builtin_mul_overflow(count, size, bytes) || *bytes > MAX_SCRATCH_BYTES)
         return ruda_fail(RUDA_ERROR_OUT_OF_MEMORY,
                          "Could not allocate scratch for %" PRId64 " elements of %" PRIu64
                          " bytes on %s: out of memory.",
                          (int64_t)count, size, stream->device->info.name);
-    *bytes = round_up(max_u64(*bytes, 1), ALIGNMENT);
     return choose_workspace(stream);
 }
 
@@ -141,6 +144,7 @@ ruda_status ruda_call_scratch(ruda_call *call, uint64_t count, uint64_t size, vo
     uint64_t bytes;
     TRY(begin_request(stream, count, size, &bytes));
     Workspace *workspace = stream->call_workspace;
+    bytes = padded(bytes);
     while (!workspace->arena || workspace->used + bytes > workspace->arena->bytes) {
         Scope scope;
         TRY(ruda_device_enter(stream->device, &scope));
@@ -158,15 +162,18 @@ ruda_status ruda_call_scratch_zeroed(ruda_call *call, uint64_t count, uint64_t s
 }
 
 // A graph must not clear its kept memory at each replay, so that is done beside it.
-static ruda_status add_kept(ruda_stream *stream, uint64_t bytes) {
+static ruda_status add_kept(ruda_stream *stream, uint64_t key, uint64_t asked_bytes, void **out) {
     ruda_device *device = stream->device;
     Workspace *workspace = stream->call_workspace;
-    TRY(add_block(stream, bytes));
+    TRY(add_block(stream, padded(asked_bytes)));
     Block *block = workspace->outgrown;
     void *native = workspace->captured ? device->side_stream : stream->native;
     TRY(ruda_native_zero(device, native, block->memory, block->bytes));
     if (workspace->captured)
         TRY(ruda_native_sync(device, native));
+    block->key = key;
+    block->asked_bytes = asked_bytes;
+    *out = block->memory;
     move(&workspace->outgrown, &workspace->kept);
     return RUDA_OK;
 }
@@ -179,7 +186,7 @@ ruda_status ruda_call_scratch_kept(ruda_call *call, uint64_t key, uint64_t count
     Block **link = &workspace->kept;
     while (*link && (*link)->key != key)
         link = &(*link)->next;
-    if (*link && (*link)->asked_bytes >= count * size) {
+    if (*link && (*link)->asked_bytes >= bytes) {
         *out = (*link)->memory;
         return RUDA_OK;
     }
@@ -187,11 +194,7 @@ ruda_status ruda_call_scratch_kept(ruda_call *call, uint64_t key, uint64_t count
         move(link, &workspace->outgrown);
     Scope scope;
     TRY(ruda_device_enter(stream->device, &scope));
-    TRY(ruda_device_leave(stream->device, &scope, add_kept(stream, bytes)));
-    workspace->kept->key = key;
-    workspace->kept->asked_bytes = count * size;
-    *out = workspace->kept->memory;
-    return RUDA_OK;
+    return ruda_device_leave(stream->device, &scope, add_kept(stream, key, bytes, out));
 }
 
 void ruda_scratch_forget_kept(ruda_stream *stream) {

@@ -187,7 +187,7 @@ static bool has_rudas_left(const Job *job) {
     return !job->failed && atomic_load_explicit(&job->next_ruda, memory_order_relaxed) < job->rudas;
 }
 
-static void *helper_main(void *pool);
+static void *helper_main(void *argument);
 
 // A helper takes none of the program's signals. If it cannot start, the others do its share.
 static void start_helper(Pool *pool) {

@@ -37,7 +37,7 @@ void fail_at(int turn) {
 }
 
 bool failure_is_due(void) {
-    if (countdown < 0 || countdown-- != 0)
+    if (countdown < 0 || atomic_fetch_sub(&countdown, 1) != 0)
         return false;
     happened = true;
     return true;

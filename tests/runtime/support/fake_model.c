@@ -178,7 +178,7 @@ static void run(const Op *op) {
 }
 
 void fake_run_until(FakeStream *stream, size_t operations) {
-    while (stream->done < operations) {
+    while (stream->queue.first && stream->done < operations) {
         const Op *op = stream->queue.first;
         stream->queue.first = op->next;
         if (!op->next)
