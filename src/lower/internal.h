@@ -96,8 +96,10 @@ typedef struct {
 TensorSpan tensor_span(Lowering *l, Val tensor);
 Val lower_view(Lowering *l, const Expr *expr, const Val *args);
 
-// access.c
+// cached.c
 Val lower_cached_access(Lowering *l, const Expr *expr, const Val *args);
+
+// atomic.c
 Val lower_atomic(Lowering *l, const Expr *expr, const Val *args);
 // Gives a load or store the part of `order` that applies to it.
 LLVMValueRef make_atomic(Lowering *l, LLVMValueRef access, MemoryOrder order, MemoryScope scope);

@@ -1,0 +1,11 @@
+// What the two files of the NVPTX back end share. The functions are hooks of TargetOps.
+#pragma once
+
+#include "lower/ir.h"
+
+enum { SPACE_GLOBAL = 1, SPACE_SHARED = 3 };
+
+LLVMValueRef nvptx_is_global(Lowering *l, LLVMValueRef pointer);
+LLVMValueRef nvptx_load_cached(Lowering *l, LLVMTypeRef type, LLVMValueRef pointer, CacheHint hint);
+void nvptx_store_cached(Lowering *l, LLVMValueRef value, LLVMValueRef pointer, CacheHint hint);
+LLVMValueRef nvptx_atomic_update(Lowering *l, const AtomicUpdate *update);
