@@ -23,6 +23,7 @@ enum {
 };
 enum { MAX_DYNAMIC_SHARED_SIZE_BYTES = 8 };
 enum { JIT_ERROR_LOG_BUFFER = 5, JIT_ERROR_LOG_BUFFER_SIZE_BYTES = 6 };
+enum { USER_OBJECT_NO_DESTRUCTOR_SYNC = 1, GRAPH_USER_OBJECT_MOVE = 1 };
 enum { ERROR_UNSUPPORTED_PTX_VERSION = 222 };
 enum { DEFAULT_SHARED_BYTES = 48 << 10 };
 
@@ -37,6 +38,8 @@ typedef struct Cuda {
     int (*copy)(void *dst, const void *src, size_t bytes, void *stream);
     int (*module_load)(void **module, const void *image, unsigned option_count, int *options, void **values);
     int (*function_set_attribute)(void *function, int attribute, int value);
+    int (*object_create)(void **object, void *argument, void (*destroy)(void), unsigned references, unsigned flags);
+    int (*graph_retain)(void *graph, void *object, unsigned references, unsigned flags);
     void *context;
 } Cuda;
 
@@ -51,6 +54,8 @@ static const Symbol symbols[] = {
     {"cuMemcpyAsync", offsetof(Cuda, copy)},
     {"cuModuleLoadDataEx", offsetof(Cuda, module_load)},
     {"cuFuncSetAttribute", offsetof(Cuda, function_set_attribute)},
+    {"cuUserObjectCreate", offsetof(Cuda, object_create)},
+    {"cuGraphRetainUserObject", offsetof(Cuda, graph_retain)},
     {0},
 };
 
@@ -140,6 +145,20 @@ static int launch(ruda_device *device, ruda_function *function, const Launch *la
     return ruda_gpu_launch(device, function->handle, launch, stream, NULL);
 }
 
+// A user object dies with the last graph, copy or replay that holds it. Its destructor is libc's own sem_post, since
+// this library may have been unloaded by then.
+static bool watch_capture(ruda_device *device, void *stream, sem_t *ended) {
+    const Cuda *cuda = device->vendor;
+    int state;
+    void *graph = NULL, *object;
+    if (device->api.capture_info(stream, &state, NULL, (void *)&graph, NULL, NULL) != RESULT_OK || !graph ||
+        cuda->object_create(&object, ended, (void (*)(void))sem_post, 1, USER_OBJECT_NO_DESTRUCTOR_SYNC) != RESULT_OK)
+        return false;
+    // If the graph will not take it, the object stays alive: its death would free memory that the graph uses.
+    cuda->graph_retain(graph, object, 1, GRAPH_USER_OBJECT_MOVE);
+    return true;
+}
+
 static const char *explain(ruda_device *device, int result) {
     const Cuda *cuda = device->vendor;
     const char *text = NULL;
@@ -189,5 +208,6 @@ const Driver ruda_cuda_driver = {
     .copy = copy,
     .launch = launch,
     .explain = explain,
+    .watch_capture = watch_capture,
     .load_image = load_image,
 };

@@ -5,6 +5,7 @@
 #ifndef RUDA_DRIVER_H
 #define RUDA_DRIVER_H
 
+#include <semaphore.h>
 #include <stdbool.h>
 
 #include "ruda/module.h"
@@ -88,6 +89,9 @@ typedef struct Driver {
     int (*copy)(ruda_device *device, void *dst, const void *src, size_t bytes, void *stream);
     int (*launch)(ruda_device *device, ruda_function *function, const Launch *launch, void *stream);
     const char *(*explain)(ruda_device *device, int result);
+
+    // May be NULL. If it returns true, `ended` is posted when the graph that the stream is capturing can run no more.
+    bool (*watch_capture)(ruda_device *device, void *stream, sem_t *ended);
 
     // NULL on the CPU. The image ends with a NUL and outlives the module.
     ruda_status (*load_image)(ruda_device *device, const char *image, const char *what, void **module);

@@ -186,6 +186,7 @@ ruda_status ruda_function_create(ruda_device *device, ruda_program *program, con
 // scratch.c
 void ruda_scratch_end_call(ruda_stream *stream);
 void ruda_scratch_forget_kept(ruda_stream *stream);
+void ruda_scratch_sweep(ruda_stream *stream); // frees that of graphs that are gone
 void ruda_scratch_free(ruda_stream *stream);
 
 #endif

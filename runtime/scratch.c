@@ -4,7 +4,7 @@
 // which grows until it holds the largest call. Nothing then is allocated, and a captured graph gets no extra node.
 //
 // A graph may be replayed at any time on any stream. So each capture has a workspace of its own, which is set up
-// outside the graph and never shrinks before the stream is released.
+// outside the graph. It lasts until the stream is released, or the driver says that the graph is gone.
 #include <inttypes.h>
 #include <stdlib.h>
 
@@ -25,7 +25,8 @@ struct Workspace {
     Workspace *next;
     bool captured;
     uint64_t capture;
-    Block *arena; // a list of at most one
+    sem_t *graph_ended; // NULL if the driver does not tell
+    Block *arena;       // a list of at most one
     uint64_t used;
     Block *kept;
     Block *outgrown; // the current call, or a graph, may still use these
@@ -70,6 +71,24 @@ static Workspace *find_workspace(const ruda_stream *stream, bool captured, uint6
     return workspace;
 }
 
+static bool graph_is_gone(const Workspace *workspace) {
+    int posts = 0;
+    return workspace->graph_ended && sem_getvalue(workspace->graph_ended, &posts) == 0 && posts > 0;
+}
+
+// Nothing is freed during a capture, but the arena of a graph that is gone can serve the new one.
+static void begin_capture(ruda_stream *stream, Workspace *workspace) {
+    for (Workspace *old = workspace->next; old && !workspace->arena; old = old->next)
+        if (graph_is_gone(old))
+            move_all(&old->arena, &workspace->arena);
+    const Driver *driver = stream->device->driver;
+    sem_t *ended = driver->watch_capture ? malloc(sizeof *ended) : NULL;
+    if (ended && sem_init(ended, 0, 0) == 0 && driver->watch_capture(stream->device, stream->native, ended))
+        workspace->graph_ended = ended;
+    else
+        free(ended);
+}
+
 static ruda_status choose_workspace(ruda_stream *stream) {
     if (stream->call_workspace)
         return RUDA_OK;
@@ -83,6 +102,8 @@ static ruda_status choose_workspace(ruda_stream *stream) {
             return ruda_no_host_memory();
         *workspace = (Workspace){.next = stream->workspaces, .captured = captured, .capture = capture};
         stream->workspaces = workspace;
+        if (captured)
+            begin_capture(stream, workspace);
     }
     stream->call_workspace = workspace;
     return RUDA_OK;
@@ -212,8 +233,32 @@ void ruda_scratch_end_call(ruda_stream *stream) {
         ruda_device_leave(stream->device, &scope, free_outgrown(stream->device, workspace, stream->native));
 }
 
+// The semaphore of a graph that outlives its stream is left to the driver, which will post it some day.
+static void remove_workspace(ruda_stream *stream, Workspace **link) {
+    Workspace *workspace = *link;
+    *link = workspace->next;
+    while (empty(stream->device, workspace, stream->device->side_stream) != RUDA_OK) {
+        Block *lost = workspace->outgrown;
+        workspace->outgrown = lost->next;
+        free(lost);
+    }
+    if (graph_is_gone(workspace))
+        free(workspace->graph_ended);
+    free(workspace);
+}
+
+void ruda_scratch_sweep(ruda_stream *stream) {
+    for (Workspace **link = &stream->workspaces; *link;) {
+        if (graph_is_gone(*link))
+            remove_workspace(stream, link);
+        else
+            link = &(*link)->next;
+    }
+}
+
 static ruda_status trim(ruda_stream *stream) {
     TRY(ruda_stream_refuse_capture(stream, "be trimmed"));
+    ruda_scratch_sweep(stream);
     Workspace *workspace = find_workspace(stream, false, 0);
     return workspace ? empty(stream->device, workspace, stream->native) : RUDA_OK;
 }
@@ -225,14 +270,6 @@ ruda_status ruda_stream_trim(ruda_stream *stream) {
 }
 
 void ruda_scratch_free(ruda_stream *stream) {
-    while (stream->workspaces) {
-        Workspace *workspace = stream->workspaces;
-        stream->workspaces = workspace->next;
-        while (empty(stream->device, workspace, stream->device->side_stream) != RUDA_OK) {
-            Block *lost = workspace->outgrown;
-            workspace->outgrown = lost->next;
-            free(lost);
-        }
-        free(workspace);
-    }
+    while (stream->workspaces)
+        remove_workspace(stream, &stream->workspaces);
 }

@@ -156,7 +156,11 @@ ruda_status ruda_sync(ruda_stream *stream) {
     if (status == RUDA_OK)
         status = ruda_native_sync(stream->device, stream->native);
     pthread_mutex_lock(&stream->lock);
-    return ruda_stream_leave(stream, &scope, status == RUDA_OK ? ruda_report_collect(stream) : status);
+    if (status == RUDA_OK) {
+        ruda_scratch_sweep(stream);
+        status = ruda_report_collect(stream);
+    }
+    return ruda_stream_leave(stream, &scope, status);
 }
 
 ruda_status ruda_stream_status(ruda_stream *stream) {

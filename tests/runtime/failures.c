@@ -45,7 +45,7 @@ static ruda_status captured_host_fn(void) {
         return RUDA_OK;
     fake_begin_capture(ruda_stream_native(second));
     ruda_status status = host_fn(second);
-    fake_end_capture(ruda_stream_native(second));
+    fake_graph_destroy(fake_end_capture(ruda_stream_native(second)));
     return status;
 }
 

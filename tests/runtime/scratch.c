@@ -169,6 +169,40 @@ TEST_LOOP(a_graph_keeps_scratch_of_its_own, GPU_KINDS) {
     finish();
 }
 
+TEST_LOOP(a_graph_keeps_the_arenas_that_it_outgrew, GPU_KINDS) {
+    start(_i);
+    OK(ruda_sync(stream));
+    fake_begin_capture(ruda_stream_native(stream));
+    use_growing_pieces();
+    FakeGraph *graph = fake_end_capture(ruda_stream_native(stream));
+    OK(ruda_sync(stream));
+    fake_replay(graph);
+    ck_assert_uint_eq(word_at(stream, result), 10);
+    finish();
+}
+
+TEST(the_scratch_of_a_destroyed_graph_is_reused_or_freed) {
+    start(KIND_CUDA);
+    uint64_t *first, *second;
+    fake_graph_destroy(capture_count(KEPT, &first));
+    int live = fake.live;
+    FakeGraph *graph = capture_count(ZEROED, &first);
+    ck_assert_int_eq(fake.live, live);
+    fake_graph_destroy(graph);
+
+    fake_begin_capture(ruda_stream_native(stream));
+    second = count_in(stream, ZEROED, 0, 10, result);
+    graph = fake_end_capture(ruda_stream_native(stream));
+    ck_assert_ptr_eq(first, second);
+    OK(ruda_sync(stream));
+    fake_replay(graph);
+    ck_assert_uint_eq(word_at(stream, result), 1);
+    fake_graph_destroy(graph);
+    OK(ruda_stream_trim(stream));
+    ck_assert_int_eq(fake.live, live - 1);
+    finish();
+}
+
 TEST_LOOP(a_wrap_made_and_released_in_a_capture_still_serves_the_graph, GPU_KINDS) {
     start(_i);
     OK(ruda_sync(stream));

@@ -291,12 +291,32 @@ static int stream_sync(void *native) {
     return fake_unlock(injected);
 }
 
-static int capture_info(void *native, int *status, uint64_t *id, void *graph, void *nodes, void *node_count) {
+static int capture_info(void *native, int *status, uint64_t *id, FakeGraph **graph, void *nodes, void *node_count) {
     BEGIN();
-    EXPECT(!graph && !nodes && !node_count);
+    EXPECT(!nodes && !node_count);
     const FakeStream *stream = fake_stream(native);
     *status = stream->capture != NULL;
-    *id = stream->capture_id; // only meaningful during a capture
+    if (id)
+        *id = stream->capture_id; // only meaningful during a capture
+    if (graph)
+        *graph = stream->capture;
+    return fake_unlock(0);
+}
+
+static int object_create(UserObject **out, void *argument, void (*destroy)(void *), unsigned references,
+                         unsigned flags) {
+    BEGIN();
+    EXPECT(references == 1 && flags == 1);
+    *out = permanent(sizeof **out);
+    **out = (UserObject){.argument = argument, .destroy = destroy};
+    return fake_unlock(0);
+}
+
+static int graph_retain(FakeGraph *graph, UserObject *object, unsigned references, unsigned flags) {
+    fake_begin_release();
+    EXPECT(references == 1 && flags == 1);
+    object->next = graph->objects;
+    graph->objects = object;
     return fake_unlock(0);
 }
 
@@ -513,6 +533,8 @@ static const struct {
     {"cuMemcpyAsync", "", copy},
     {"cuModuleLoadDataEx", "", cuda_load},
     {"cuFuncSetAttribute", "", function_set_attribute},
+    {"cuUserObjectCreate", "", object_create},
+    {"cuGraphRetainUserObject", "", graph_retain},
     {"", "hipGetErrorString", hip_error_string},
     {"", "hipGetLastError", hip_last_error},
     {"", "hipGetDeviceProperties", hip_properties},

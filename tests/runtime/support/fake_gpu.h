@@ -53,6 +53,7 @@ void fake_begin_capture(void *native);
 FakeGraph *fake_end_capture(void *native);
 int fake_graph_nodes(const FakeGraph *graph);
 void fake_replay(const FakeGraph *graph);
+void fake_graph_destroy(FakeGraph *graph);
 void fake_make_current(int ordinal);
 int fake_current(void); // -1 for no context
 

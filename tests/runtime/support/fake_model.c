@@ -222,3 +222,9 @@ void fake_replay(const FakeGraph *graph) {
     for (const Op *op = graph->first; op; op = op->next)
         run(op);
 }
+
+void fake_graph_destroy(FakeGraph *graph) {
+    for (const UserObject *object = graph->objects; object; object = object->next)
+        object->destroy(object->argument);
+    *graph = (FakeGraph){0};
+}

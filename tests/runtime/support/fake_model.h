@@ -19,8 +19,15 @@ typedef struct Op {
     _Alignas(16) char args[128];
 } Op;
 
+typedef struct UserObject {
+    struct UserObject *next;
+    void *argument;
+    void (*destroy)(void *argument);
+} UserObject;
+
 struct FakeGraph {
     Op *first, **last;
+    UserObject *objects;
 };
 
 typedef struct FakeStream {
