@@ -94,6 +94,7 @@ $(call objects_of,$(COMPILER_SOURCES)) $(GRAMMAR_SOURCES:.c=.o): | $(GRAMMAR_HEA
 
 $(BUILD)/obj/%.o: %.c
 	$(call step,CC)
+	@printf '%s\n' $(PART_FLAGS) | sed 's/"/\\"/g' > $(@:.o=.flags)
 	$(Q)$(COMPILE)
 
 $(BUILD)/gen/src/%.o: $(BUILD)/gen/src/%.c

@@ -2,8 +2,12 @@
 
 MANUALS := $(foreach page,$(wildcard man/*.[1-8]),$(BUILD)/share/man/man$(subst .,,$(suffix $(page)))/$(notdir $(page)))
 
+CMAKE_PACKAGE := $(addprefix $(BUILD)/lib/cmake/ruda/,ruda-config.cmake ruda-config-version.cmake)
+EDITOR_FILES := $(addprefix $(BUILD)/share/ruda/,$(call files_under,editors,*.vim) $(call files_under,editors,*.json))
+PREFIX_EXTRAS := $(MANUALS) $(CMAKE_PACKAGE) $(EDITOR_FILES) $(BUILD)/share/doc/rudac/NOTICE
+
 .PHONY: prefix-extras
-prefix-extras: $(MANUALS)
+prefix-extras: $(PREFIX_EXTRAS)
 
 COPY = $(Q)mkdir -p $(@D) && cp $< $@
 FILL = $(Q)mkdir -p $(@D) && sed 's/@VERSION@/$(VERSION)/' $< > $@
@@ -14,11 +18,17 @@ $(BUILD)/include/%: runtime/include/%
 $(BUILD)/include/%: stdlib/include/%
 	$(COPY)
 
-$(BUILD)/share/ruda/stdlib/%: stdlib/%
+$(BUILD)/share/doc/rudac/%: %
+	$(COPY)
+
+$(BUILD)/share/ruda/%: %
 	$(COPY)
 
 $(MANUALS): man/$$(@F)
 	$(COPY)
 
 $(BUILD)/lib/pkgconfig/%: packaging/%.in Makefile
+	$(FILL)
+
+$(BUILD)/lib/cmake/ruda/%: packaging/%.in Makefile
 	$(FILL)

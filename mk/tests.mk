@@ -55,10 +55,11 @@ check-gpu: $(GPU_PROGRAMS)
 
 BUNDLE ?= $(BUILD)/bundle
 BUNDLED := $(GPU_PROGRAMS) $(filter $(RUNTIME_SUITES),$(SUITE_PROGRAMS)) $(LIBRUDA).$(SOVERSION) \
-    $(if $(filter $(STDLIB_SUITES),$(GPU_PROGRAMS)),$(LIBRUDASTD).$(SOVERSION))
+    $(if $(filter $(STDLIB_SUITES),$(GPU_PROGRAMS)),$(LIBRUDASTD).$(SOVERSION)) \
+    $(if $(filter run/examples,$(SUITES)),$(EXAMPLES))
 
 bundle: $(BUNDLED:.$(SOVERSION)=)
-	$(Q)rm -rf $(BUNDLE)/lib $(BUNDLE)/tests && mkdir -p $(sort $(dir $(BUNDLED:$(BUILD)/%=$(BUNDLE)/%)))
+	$(Q)rm -rf $(BUNDLE)/lib $(BUNDLE)/tests/*/ && mkdir -p $(sort $(dir $(BUNDLED:$(BUILD)/%=$(BUNDLE)/%)))
 	$(Q)for file in $(BUNDLED:$(BUILD)/%=%); do $(STRIP) -o $(BUNDLE)/$$file $(BUILD)/$$file || exit; done
 	$(Q)cp tests/support/run-suites $(BUNDLE) && cp tests/support/run-bundle $(BUNDLE)/run
 	@echo "Copy $(BUNDLE) ($$(du -sh $(BUNDLE) | cut -f1)) to the GPU machine, and start its \`run\` script there."

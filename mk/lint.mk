@@ -1,0 +1,28 @@
+# `make lint`: formatting and static checks. `make lint LINTED='src/a.c src/b.c'` checks only those C files.
+
+C_DIRECTORIES := src runtime stdlib tests examples
+LINTED ?= $(filter-out tests/lit/%,$(foreach directory,$(C_DIRECTORIES),$(call files_under,$(directory),*.[ch])))
+PYTHON_FILES = $(foreach directory,bench tests,$(call files_under,$(directory),*.py))
+SHELL_FILES = $(shell grep -rl '^.!/bin/sh' bootstrap .ci bench tests)
+RUFF ?= ruff
+
+.PHONY: lint lint-c lint-scripts format
+lint: lint-c lint-scripts
+
+format:
+	$(LLVM_BINDIR)/clang-format -i $(LINTED)
+
+lint-c: $(patsubst %.c,$(BUILD)/obj/%.tidy,$(filter %.c,$(LINTED)))
+	$(Q)$(LLVM_BINDIR)/clang-format --dry-run --Werror $(LINTED)
+
+lint-scripts:
+	$(RUFF) check --no-cache $(PYTHON_FILES)
+	mypy --strict --ignore-missing-imports --scripts-are-modules --cache-dir $(BUILD)/mypy $(filter-out %.cfg.py,$(PYTHON_FILES))
+	mypy --strict --ignore-missing-imports --cache-dir $(BUILD)/mypy -c "$$(cat tests/lit/lit.cfg.py)"
+	shellcheck $(SHELL_FILES)
+	mandoc -T lint -W warning $(wildcard man/*.[1-8])
+
+# A file is checked with the flags that its object was compiled with, once the headers that it needs are generated.
+$(BUILD)/obj/%.tidy: %.c $(BUILD)/obj/%.o .clang-tidy
+	$(call step,TIDY)
+	$(Q)$(LLVM_BINDIR)/clang-tidy --quiet $< -- $(C_FLAGS) @$(@:.tidy=.flags) && touch $@
