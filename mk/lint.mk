@@ -1,7 +1,7 @@
 # `make lint`: formatting and static checks. `make lint LINTED='src/a.c src/b.c'` checks only those C files.
 
 C_DIRECTORIES := src runtime stdlib tests examples
-LINTED ?= $(filter-out tests/lit/%,$(foreach directory,$(C_DIRECTORIES),$(call files_under,$(directory),*.[ch])))
+LINTED ?= $(filter-out tests/lit/% tests/support/project/%,$(foreach directory,$(C_DIRECTORIES),$(call files_under,$(directory),*.[ch])))
 PYTHON_FILES = $(foreach directory,bench tests,$(call files_under,$(directory),*.py))
 SHELL_FILES = $(shell grep -rl '^.!/bin/sh' bootstrap .ci bench tests)
 RUFF ?= ruff

@@ -18,8 +18,9 @@ config.test_format = lit.formats.ShTest(execute_external=True)
 config.suffixes = [".rk", ".test"]
 config.excludes = ["Inputs"]
 config.test_exec_root = f"{build}/tests/lit"
-config.environment["PATH"] = os.pathsep.join([f"{build}/bin", llvm, os.environ["PATH"]])
+config.environment["PATH"] = os.pathsep.join([f"{build}/bin", f"{source}/tests/support", llvm, os.environ["PATH"]])
 config.environment["PKG_CONFIG_PATH"] = f"{build}/lib/pkgconfig"
 config.substitutions += [("%{prefix}", build), ("%{source}", str(source))]
-config.available_features |= {tool for tool in ("ptxas", "cmake", "vim", "mandoc", "clang", "git", "gdb", "mpicc")
-                              if shutil.which(tool, path=config.environment["PATH"])}
+for tool in ("clang", "cmake", "gdb", "mandoc", "ninja", "ptxas", "vim"):
+    if shutil.which(tool, path=config.environment["PATH"]):
+        config.available_features.add(tool)
