@@ -5,10 +5,10 @@ DIST := rudac-$(VERSION)
 DIST_ENTRIES := $(wildcard Makefile README.md NOTICE LICENSE bootstrap .ci .clang-format .clang-tidy .gitignore \
     ruff.toml bench docs editors examples man mk packaging runtime src stdlib tests)
 
-LIBRARY_LINKS = $(foreach library,$(LIBRUDA) $(LIBRUDASTD),$(library) $(library).$(SOVERSION))
-INSTALLED = $(patsubst $(BUILD)/%,%,$(sort $(RUDAC) $(STDLIB_MODULES:%=$(BUILD)/share/ruda/%) \
-    $(call library_files,ruda) $(call library_files,rudastd) $(LIBRARY_LINKS) $(LIBRUDA).$(VERSION) \
-    $(LIBRUDASTD).$(VERSION) $(RUNTIME_HEADERS) $(STDLIB_HEADERS) $(PREFIX_EXTRAS)))
+LIBRARIES := $(patsubst packaging/%.pc.in,%,$(wildcard packaging/*.pc.in))
+INSTALLED = $(patsubst $(BUILD)/%,%,$(RUDAC) $(STDLIB_MODULES:%=$(BUILD)/share/ruda/%) \
+    $(foreach name,$(LIBRARIES),$(addprefix lib/lib$(name).so.,$(VERSION) $(SOVERSION)) $(call library_files,$(name))) \
+    $(RUNTIME_HEADERS) $(STDLIB_HEADERS) $(PREFIX_EXTRAS))
 OWN_DIRECTORIES := include/ruda lib/cmake/ruda share/ruda share/doc/rudac
 
 # Through the environment, so that the path needs no quoting.

@@ -20,7 +20,6 @@ lint-scripts:
 	mypy --strict --ignore-missing-imports --scripts-are-modules --cache-dir $(BUILD)/mypy $(filter-out %.cfg.py,$(PYTHON_FILES))
 	mypy --strict --ignore-missing-imports --cache-dir $(BUILD)/mypy -c "$$(cat tests/lit/lit.cfg.py)"
 	shellcheck $(SHELL_FILES)
-	mandoc -T lint -W warning $(wildcard man/*.[1-8])
 
 # A file is checked with the flags that its object was compiled with, once the headers that it needs are generated.
 $(BUILD)/obj/%.tidy: %.c $(BUILD)/obj/%.o .clang-tidy

@@ -21,6 +21,6 @@ config.test_exec_root = f"{build}/tests/lit"
 config.environment["PATH"] = os.pathsep.join([f"{build}/bin", f"{source}/tests/support", llvm, os.environ["PATH"]])
 config.environment["PKG_CONFIG_PATH"] = f"{build}/lib/pkgconfig"
 config.substitutions += [("%{prefix}", build), ("%{source}", str(source))]
-for tool in ("clang", "cmake", "gdb", "mandoc", "ninja", "ptxas", "vim"):
+for tool in ("clang", "cmake", "gdb", "git", "mandoc", "mpicc", "ninja", "ptxas", "vim"):
     if shutil.which(tool, path=config.environment["PATH"]):
         config.available_features.add(tool)
