@@ -246,7 +246,8 @@ void syntax_error(Parser *parser, const char *const *expected, int expected_coun
 
 static bool starts_statement(int kind) {
     return kind == TOKEN_LET || kind == TOKEN_CONST || kind == TOKEN_SHARED || kind == TOKEN_FOR ||
-           kind == TOKEN_WHILE || kind == TOKEN_RETURN || kind == '#' || starts_item(kind);
+           kind == TOKEN_WHILE || kind == TOKEN_LOOP || kind == TOKEN_IF || kind == TOKEN_MATCH ||
+           kind == TOKEN_RETURN || kind == '#' || starts_item(kind);
 }
 
 // For a token at or past the error, and outside any braces that the failed statement opened.

@@ -112,8 +112,7 @@ static void resolve_signature(Resolver *resolver, AstItem *function) {
     resolve_params(resolver, function, is_dictated || !function->value ? BIND_UNWATCHED : BIND_VARIABLE);
 }
 
-static void resolve_members(Resolver *resolver, AstItem *parent) {
-    Map names = {0};
+static void drop_misplaced_members(Resolver *resolver, AstItem *parent) {
     AstItems written = parent->members;
     parent->members.count = 0;
     FOR_EACH (slot, written) {
@@ -125,6 +124,15 @@ static void resolve_members(Resolver *resolver, AstItem *parent) {
             continue;
         }
         parent->members.items[parent->members.count++] = member;
+    }
+}
+
+// The list must be whole by then, since a member's body may follow an import of a later member.
+static void resolve_members(Resolver *resolver, AstItem *parent) {
+    drop_misplaced_members(resolver, parent);
+    Map names = {0};
+    FOR_EACH (slot, parent->members) {
+        AstItem *member = *slot;
         member->module = parent->module;
         member->parent = parent;
         check_unique(resolver, &names, "member", member->name, &member->span);
