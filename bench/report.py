@@ -24,7 +24,7 @@ class Case:
 
     def fastest_peer(self, peers: Iterable[str] = PEERS) -> str | None:
         timed = [who for who in peers if not math.isnan(self.values.get(who, math.nan))]
-        return min(timed, key=lambda who: self.values[who], default=None)
+        return min(timed, key=lambda who: self.values[who]) if timed else None
 
     def speed(self, who: str) -> float:
         """Our speed as a multiple of a contestant's."""
