@@ -26,7 +26,7 @@ static void add_doc(Parser *parser, bool is_inner) {
 }
 %}
 
-%option reentrant 8bit nodefault noyywrap noinput nounput never-interactive warn
+%option reentrant 8bit full nodefault noyywrap noinput nounput never-interactive warn
 %x COMMENT
 
 name      [A-Za-z_][A-Za-z0-9_]*

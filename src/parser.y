@@ -13,6 +13,7 @@
 %locations
 %param {Parser *parser}
 %expect 0
+%initial-action { (void)yynerrs; }
 
 %code requires {
 #include "syntax.h"

@@ -3,7 +3,22 @@
 
 #define uthash_malloc(size) arena_alloc(arena, size)
 #define uthash_free(pointer, size) ((void)0)
+#define HASH_FUNCTION(key, size, hash) ((hash) = hash_bytes((const char *)(key), size))
 #include <uthash.h>
+
+// Keys are addresses and short names, for which uthash's own function takes several times longer.
+static unsigned hash_bytes(const char *bytes, size_t size) {
+    const uint64_t golden_ratio = 0x9E3779B97F4A7C15;
+    uint64_t hash = 0;
+    size_t done = 0;
+    for (uint64_t word; done + sizeof word <= size; done += sizeof word) {
+        memcpy(&word, bytes + done, sizeof word);
+        hash = (hash ^ (hash >> 32) ^ word) * golden_ratio;
+    }
+    for (; done < size; done++)
+        hash = (hash ^ (unsigned char)bytes[done]) * golden_ratio;
+    return (unsigned)(((hash ^ (hash >> 32)) * golden_ratio) >> 32);
+}
 
 struct MapEntry {
     UT_hash_handle hh;
