@@ -3,18 +3,15 @@
 #include "backend/stub.h"
 #include "lower/host.h"
 #include "lower/ir.h"
+#include "support/map.h"
 
+#include <assert.h>
 #include <ruda/module.h>
 #include <string.h>
-#include <uthash.h>
 
 enum { IMAGE_ALIGN = 16 };
 
 typedef LIST(LLVMValueRef) Records;
-
-typedef struct {
-    UT_hash_handle hh;
-} SeenText;
 
 static LLVMValueRef add_variable(Lowering *l, LLVMValueRef value, const char *name) {
     LLVMValueRef global = LLVMAddGlobal(l->module, LLVMTypeOf(value), name);
@@ -41,6 +38,7 @@ LLVMValueRef describe_record(Lowering *l, LLVMValueRef *fields, unsigned count) 
 }
 
 static LLVMValueRef describe_array(Lowering *l, Records records) {
+    assert(records.items);
     return describe_constant(l, LLVMConstArray2(LLVMTypeOf(records.items[0]), records.items, records.count));
 }
 
@@ -53,19 +51,17 @@ static LLVMValueRef describe_target(Lowering *l, const TargetFacts *target) {
                                      ir_i32(l, target->arch), ir_i32(l, target->plane_dim), ir_i32(l, 0)));
 }
 
-static void add_text(Lowering *l, Records *texts, SeenText **seen, const char *text) {
-    SeenText *entry;
-    HASH_FIND_STR(*seen, text, entry);
-    if (entry)
+static void add_text(Lowering *l, Records *texts, Map *seen, const char *text) {
+    void **slot = map_slot(l->arena, seen, text, strlen(text));
+    if (*slot)
         return;
-    entry = NEW(l->arena, SeenText);
-    HASH_ADD_KEYPTR(hh, *seen, text, strlen(text), entry);
+    *slot = texts;
     list_push(l->arena, texts, describe_record(l, VALUES(ir_i64(l, text_id(text)), describe_text(l, text))));
 }
 
 static Records describe_texts(Lowering *l, const ObjectRequest *request) {
     Records texts = {0};
-    SeenText *seen = NULL;
+    Map seen = {0};
     add_text(l, &texts, &seen, STUB_BAD_TAG);
     FOR_EACH (export, request->programs[0]->exports)
         for (uint32_t i = 0; i < export->function->param_count; i++)
@@ -73,7 +69,6 @@ static Records describe_texts(Lowering *l, const ObjectRequest *request) {
     for (size_t i = 0; i < request->program_count; i++)
         FOR_EACH (text, request->programs[i]->texts)
             add_text(l, &texts, &seen, *text);
-    HASH_CLEAR(hh, seen);
     return texts;
 }
 

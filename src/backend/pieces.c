@@ -5,12 +5,12 @@
 #include "backend/cpu.h"
 #include "backend/object.h"
 #include "lower/host.h"
+#include "support/map.h"
 #include "support/parallel.h"
 
 #include <llvm-c/BitWriter.h>
 #include <pthread.h>
 #include <string.h>
-#include <uthash.h>
 
 // NVIDIA's driver compiles a whole image at its first launch. AMD's only loads it, but each costs a run of the linker.
 enum { KERNELS_PER_PTX = 1, KERNELS_PER_HSACO = 16 };
@@ -19,7 +19,6 @@ enum { KERNELS_PER_PTX = 1, KERNELS_PER_HSACO = 16 };
 typedef struct {
     Bytes optimised;
     const Piece *first;
-    UT_hash_handle hh;
 } CpuCode;
 
 typedef struct {
@@ -33,7 +32,7 @@ typedef struct {
     Pieces *pieces;
     Outcome *outcomes;
     pthread_mutex_t lock; // guards `codes` and the request's arena
-    CpuCode *codes;
+    Map codes;
 } Batch;
 
 static void add_piece(Arena *arena, Pieces *pieces, PieceKind kind, const Program *program, uint32_t first,
@@ -102,13 +101,11 @@ static CodeStatus compile_host_fns(const Batch *batch, Piece *piece, Diags *diag
 static bool claim_code(Batch *batch, Bytes bitcode, CpuCode **found) {
     Arena *arena = batch->request->diags->arena;
     pthread_mutex_lock(&batch->lock);
-    HASH_FIND(hh, batch->codes, bitcode.data, bitcode.size, *found);
-    bool is_first = !*found;
-    if (is_first) {
-        CpuCode *code = *found = NEW(arena, CpuCode);
-        Bytes key = copy_bytes(arena, bitcode.data, bitcode.size);
-        HASH_ADD_KEYPTR(hh, batch->codes, key.data, key.size, code);
-    }
+    void **slot = map_slot(arena, &batch->codes, bitcode.data, bitcode.size);
+    bool is_first = !*slot;
+    if (is_first)
+        *slot = NEW(arena, CpuCode);
+    *found = *slot;
     pthread_mutex_unlock(&batch->lock);
     return is_first;
 }
@@ -197,6 +194,5 @@ CodeStatus pieces_compile(const ObjectRequest *request, Pieces *pieces) {
     Batch batch = {.request = request, .pieces = pieces, .lock = PTHREAD_MUTEX_INITIALIZER};
     batch.outcomes = NEW_ARRAY(arena, Outcome, pieces->count);
     parallel_for(pieces->count, request->options->jobs, compile_piece, &batch);
-    HASH_CLEAR(hh, batch.codes);
     return collect(&batch);
 }
