@@ -54,7 +54,7 @@ static bool needs_maths(LLVMModuleRef module) {
 
 // The module is lazy: a function's body is read only if it is linked.
 static LLVMModuleRef open_library(LLVMModuleRef user) {
-    size_t size = (size_t)(maths_bitcode_end - maths_bitcode);
+    size_t size = (uintptr_t)maths_bitcode_end - (uintptr_t)maths_bitcode;
     LLVMMemoryBufferRef bitcode = LLVMCreateMemoryBufferWithMemoryRange(maths_bitcode, size, "maths", false);
     LLVMModuleRef library = NULL;
     if (LLVMGetBitcodeModuleInContext2(LLVMGetModuleContext(user), bitcode, &library)) {
