@@ -25,6 +25,18 @@ ruda_dtype dtype_bits(ruda_dtype dtype) {
     return by_size[ruda_dtype_size(dtype)];
 }
 
+ruda_dtype dtype_shared(ruda_dtype dtype) {
+    return dtype_is_float(dtype) ? dtype : dtype_bits(dtype);
+}
+
+uint64_t dtype_top_bit(ruda_dtype dtype) {
+    return UINT64_C(1) << ((8 * ruda_dtype_size(dtype)) - 1);
+}
+
+uint64_t dtype_sign_bit(ruda_dtype dtype) {
+    return dtype_is_signed_integer(dtype) ? dtype_top_bit(dtype) : 0;
+}
+
 ruda_tensor tensor_as(const ruda_tensor *tensor, ruda_dtype dtype) {
     ruda_tensor view = *tensor;
     view.dtype = dtype;
@@ -38,7 +50,7 @@ OrderMasks order_masks(ruda_op op, ruda_dtype dtype) {
         return (OrderMasks){.keep = op == RUDA_MAX_ABS ? ~sign : UINT64_MAX, .flip = smallest ? sign : 0};
     }
     uint64_t ones = UINT64_MAX >> (64 - (8 * ruda_dtype_size(dtype)));
-    uint64_t sign = dtype_is_signed_integer(dtype) ? ones ^ (ones >> 1) : 0;
+    uint64_t sign = dtype_sign_bit(dtype);
     return (OrderMasks){.keep = UINT64_MAX, .flip = smallest ? ones ^ sign : sign};
 }
 

@@ -14,6 +14,18 @@ bool dtype_is_signed_integer(ruda_dtype dtype);
 // The unsigned integer of the same size.
 ruda_dtype dtype_bits(ruda_dtype dtype);
 
+// The dtype that instances take in its place: a float's own, and otherwise `dtype_bits`.
+ruda_dtype dtype_shared(ruda_dtype dtype);
+
+uint64_t dtype_top_bit(ruda_dtype dtype);
+uint64_t dtype_sign_bit(ruda_dtype dtype); // 0 unless it is a signed integer
+
+// Rows of a table that is indexed by `dtype_shared`.
+#define NARROW(stem) [RUDA_U8] = stem##_8, [RUDA_U16] = stem##_16, [RUDA_U32] = stem##_32
+#define INTEGERS(stem) NARROW(stem), [RUDA_U64] = stem##_64
+#define HALVES(stem) [RUDA_F16] = stem##_f16, [RUDA_BF16] = stem##_bf16
+#define FLOATS(stem) HALVES(stem), [RUDA_F32] = stem##_f32, [RUDA_F64] = stem##_f64
+
 // The same memory as elements of another dtype.
 ruda_tensor tensor_as(const ruda_tensor *tensor, ruda_dtype dtype);
 
