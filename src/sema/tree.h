@@ -77,8 +77,8 @@ struct Expr {
     ExprKind kind;
     Operator op;
     bool is_checked;
-    bool is_exited;   // a BLOCK that some EXIT targets
-    bool is_comptime; // the checker's own, as is `pending`
+    bool is_exited;               // a BLOCK that some EXIT targets
+    bool is_comptime, is_settled; // the checker's own, as is `pending`
     Span span;
     const Type *type;
     Exprs operands;
@@ -157,6 +157,9 @@ uint64_t text_id(const char *text);
 
 // The text of a `str` value of this program.
 const char *program_text(const Program *program, uint64_t id);
+
+// The value as a user writes it; a long one is cut short.
+const char *value_text(Arena *arena, const Program *program, const Value *value);
 
 bool expr_is_place(const Expr *expr);
 

@@ -47,6 +47,9 @@ typedef LIST(Field) Fields;
 
 typedef enum { LAYOUT_NONE, LAYOUT_RUNNING, LAYOUT_DONE } LayoutState;
 
+// What a type variable may become. A placeholder stands for a generic in an impl's header, and is never bound.
+typedef enum { MAY_BE_ANY, MAY_BE_NUMBER, MAY_BE_INTEGER, MAY_BE_FLOAT, MAY_BE_PLACEHOLDER } VariableKind;
+
 struct Type {
     TypeKind kind;
     Primitive primitive;
@@ -54,12 +57,15 @@ struct Type {
     const AstItem *item;
     Types args; // what it is built from: generic arguments, tuple members, or element and length
     const Value *value;
-    uint32_t id; // dense, in order of creation: an index for side tables
+    const char *text; // of a VALUE
+    uint32_t id;      // dense, in order of creation: an index for side tables
 
     const Type *element;
     uint64_t length;
     bool has_variable, has_error;
-    uint32_t depth;
+    uint32_t weight; // how many types its text names
+    VariableKind may_be;
+    const Type *binding; // what a variable was found to be
 
     LayoutState layout;
     uint64_t size, align;
@@ -85,6 +91,11 @@ static inline bool type_is_scalar(const Type *type) {
     return type->kind == TYPE_BOOL || type->kind == TYPE_INT || type->kind == TYPE_FLOAT;
 }
 
+// The still open type of a literal.
+static inline bool type_is_literal(const Type *type) {
+    return type->kind == TYPE_VARIABLE && type->may_be != MAY_BE_ANY;
+}
+
 // A vector's element; any other type itself.
 static inline const Type *type_lane(const Type *type) {
     return type->kind == TYPE_VECTOR ? type->element : type;
@@ -96,5 +107,7 @@ const char *type_text(Arena *arena, const Type *type);
 // An integer or bool, extended by its sign; the tag of an enum.
 __int128 value_integer(const Value *value);
 
-// The value as a user writes it.
-const char *value_text(Arena *arena, const Value *value);
+const char *integer_text(Arena *arena, __int128 integer);
+
+// `name<A, B>`, or `name` alone.
+const char *generic_text(Arena *arena, const char *name, Types args);

@@ -136,7 +136,7 @@ static bool run_tensor_axis(const Use *use) {
     int32_t limit = use->expr->is_checked && tensor.rank < TENSOR_MAX_RANK ? tensor.rank : TENSOR_MAX_RANK;
     if (axis < 0 || axis >= limit)
         return machine_fail(use->machine, use->expr->span, "axis %s is out of range for rank %" PRId32,
-                            integer_text(use->machine, axis), tensor.rank);
+                            integer_text(&use->machine->arena, axis), tensor.rank);
     const int64_t *values = use->expr->builtin->id == BUILTIN_TENSOR_SHAPE ? tensor.shape : tensor.strides;
     return give_integer(use, (uint64_t)values[axis]);
 }

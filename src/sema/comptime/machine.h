@@ -105,7 +105,6 @@ typedef enum { PLACE_READ, PLACE_WRITE } PlaceUse; // to borrow is to write: eit
 uint8_t *locate(Comptime *machine, const Expr *place, PlaceUse use);
 uint8_t *local_storage(Comptime *machine, const Local *local, Span span);
 bool evaluate_integer(Comptime *machine, const Expr *expr, __int128 *result);
-const char *integer_text(Comptime *machine, __int128 value);
 
 // ---- call.c, builtins.c
 

@@ -11,10 +11,6 @@ bool evaluate_integer(Comptime *machine, const Expr *expr, __int128 *result) {
     return value != NULL;
 }
 
-const char *integer_text(Comptime *machine, __int128 value) {
-    return arena_format(&machine->arena, "%s%" PRIu64, value < 0 ? "-" : "", (uint64_t)(value < 0 ? -value : value));
-}
-
 static uint8_t *find_local(Comptime *machine, const Local *local) {
     const Frame *frame = machine->frame;
     const Function *function = frame->function;
@@ -76,7 +72,7 @@ static bool index_offset(Comptime *machine, const Expr *expr, int64_t first, uin
     if (index >= first && index - first < length)
         return true;
     return machine_fail(machine, expr->span, "index %s is out of range for length %" PRIu64,
-                        integer_text(machine, index), length);
+                        integer_text(&machine->arena, index), length);
 }
 
 static uint8_t *locate_element(Comptime *machine, const Expr *expr, Address data, int64_t first, uint64_t length) {

@@ -1,0 +1,246 @@
+// Instances of functions and constants.
+//
+// An instance is keyed by its declaration and its generic arguments, which are interned. It enters the table before its
+// body is checked, which lets a recursive call find it. A function's body waits its turn, unless comptime calls it.
+// Instances are listed in order of first use, never in hash order, so that output is reproducible.
+#include "sema/check/checker.h"
+
+enum { MAX_UNITS = 1024 };
+
+static const char *instance_name(Sema *sema, Env env) {
+    const AstItem *item = env.item;
+    if (!item->name)
+        return "";
+    const char *name = generic_text(sema->arena, item->name, env_args(env));
+    if (env.self)
+        return arena_format(sema->arena, "%s::%s", type_text(sema->arena, env.self), name);
+    return item->module->file->is_stdlib ? arena_format(sema->arena, "%s::%s", item->module->stem, name) : name;
+}
+
+Instance *new_instance(Sema *sema, Env env) {
+    Instance *instance = NEW(sema->arena, Instance);
+    instance->env = env;
+    instance->function = (Function){.item = env.item, .name = instance_name(sema, env)};
+    return instance;
+}
+
+Checker enter_instance(Sema *sema, Instance *instance) {
+    flush_trail(sema);
+    sema->current = instance;
+    sema->nesting++;
+    bool is_unchecked = sema->options->unchecked || ast_attribute(instance->env.item->attributes, ATTRIBUTE_UNCHECKED);
+    bool is_comptime = instance->env.item->kind != ITEM_FUNCTION;
+    return (Checker){.sema = sema,
+                     .instance = instance,
+                     .env = instance->env,
+                     .is_checked = is_comptime || !is_unchecked,
+                     .is_comptime = is_comptime};
+}
+
+void leave_instance(Checker *c, Instance *outer) {
+    finish_deferred(c);
+    for (uint32_t i = 0; i < c->instance->unsettled.count; i++)
+        settle(c, c->instance->unsettled.items[i]);
+    verify_peeked(c);
+    check_coverage(c);
+    flush_trail(c->sema);
+    c->sema->nesting--;
+    c->sema->current = outer;
+}
+
+static bool is_within_limits(Checker *c, Env env, uint32_t depth, Span use) {
+    if (depth > MAX_INSTANCE_DEPTH)
+        return refuse(c, use, "instances of `%s` nest more than %d deep, which is the limit", env.item->name,
+                      MAX_INSTANCE_DEPTH);
+    if (env_key(c, env)->weight > MAX_TYPE_WEIGHT)
+        return refuse(c, use, "the generic arguments of `%s` are built from more than %d types, which is the limit",
+                      env.item->name, MAX_TYPE_WEIGHT);
+    if (c->sema->instance_count++ == MAX_INSTANCES)
+        report(c, use, "the program needs more than %d instances, which is the limit", MAX_INSTANCES);
+    return c->sema->instance_count <= MAX_INSTANCES;
+}
+
+// Finds the instance, or adds one that is still to be filled in. NULL past a limit.
+static Instance *find_instance(Checker *c, Env env, Span use, bool *is_new) {
+    Sema *sema = c->sema;
+    const void *key[] = {env.item, env_key(c, env)};
+    Instance *instance = map_get(&sema->instances, (const void *)key, sizeof key);
+    *is_new = !instance;
+    if (instance)
+        return instance;
+    bool is_generic = generic_count(env.item) || (env.item->parent && env.item->parent->kind == ITEM_TRAIT);
+    if (!is_within_limits(c, env, is_generic ? c->instance->depth + 1 : 0, use))
+        return NULL;
+    instance = new_instance(sema, env);
+    instance->depth = is_generic ? c->instance->depth + 1 : 0;
+    instance->function.is_generic = is_generic;
+    instance->function.first_use = c->origin.begin ? c->origin : use;
+    instance->function.first_user = &c->instance->function;
+    *map_slot(sema->arena, &sema->instances, (const void *)key, sizeof key) = instance;
+    return instance;
+}
+
+static const Type *signature_type(Checker *c, const AstType *ast) {
+    if (!ast)
+        return c->sema->unit;
+    const Type *type = concrete(c, check_type(c, ast), ast->span);
+    return complete_type(c, type, ast->span) ? type : c->sema->error;
+}
+
+static uint32_t count_attribute(Checker *c, AttributeKind kind) {
+    const AstAttribute *attribute = ast_attribute(c->env.item->attributes, kind);
+    __int128 count;
+    if (!attribute || !comptime_integer(c, check_integer(c, attribute->args.items[0], "this count"), &count))
+        return 0;
+    if (count < 1 || count > MAX_UNITS)
+        report(c, attribute->args.items[0]->span, "`%s` must be 1 to %d, not %s", attribute->name, MAX_UNITS,
+               integer_text(c->sema->arena, count));
+    return (uint32_t)count;
+}
+
+static uint32_t param_index(Checker *c, const AstExpr *ast) {
+    const AstItem *item = c->env.item;
+    for (uint32_t i = 0; i < item->params.count; i++)
+        if (item->params.items[i].pattern->symbol == ast->path->symbol)
+            return i;
+    report(c, ast->span, "`in_place` takes the names of two parameters");
+    return 0;
+}
+
+static void declare_function(Checker *c) {
+    const AstItem *item = c->env.item;
+    Function *function = &c->instance->function;
+    function->kind = item->function_kind;
+    function->is_fast_math = c->sema->options->fast_math || ast_attribute(item->attributes, ATTRIBUTE_FAST_MATH);
+    function->result = c->sema->error;
+    for (uint32_t i = 0; i < item->params.count; i++) {
+        const AstPattern *pattern = item->params.items[i].pattern;
+        bool is_name = pattern->kind == AST_PATTERN_BINDING;
+        new_local(c, is_name ? pattern->name : NULL, pattern->span, c->sema->error)->is_mutable =
+            is_name && pattern->is_mutable;
+    }
+    function->param_count = item->params.count;
+    for (uint32_t i = 0; i < item->params.count; i++) {
+        const Type *type = signature_type(c, item->params.items[i].type);
+        function->locals.items[i]->type = type;
+    }
+    function->result = signature_type(c, item->type);
+    check_signature_conforms(c);
+    if (function->kind == FUNCTION_KERNEL && item->type && !type_is_unit(function->result))
+        report(c, item->type->span, "a kernel cannot return a value; write it to a `&mut` parameter");
+    function->units = count_attribute(c, ATTRIBUTE_UNITS);
+    function->min_rudas = count_attribute(c, ATTRIBUTE_MIN_RUDAS);
+    FOR_EACH (attribute, item->attributes)
+        if (attribute->kind == ATTRIBUTE_IN_PLACE)
+            list_push(c->sema->arena, &function->in_place,
+                      (InPlace){param_index(c, attribute->args.items[0]), param_index(c, attribute->args.items[1])});
+}
+
+Function *function_instance(Checker *c, Env env, Span use) {
+    bool is_new;
+    Instance *instance = find_instance(c, env, use, &is_new), *outer = c->sema->current;
+    if (!instance) {
+        poison(c, use);
+        return NULL;
+    }
+    if (is_new) {
+        instance->function.id = c->sema->program->functions.count;
+        list_push(c->sema->arena, &c->sema->program->functions, &instance->function);
+        instance->state = INSTANCE_CHECKING;
+        Checker inner = enter_instance(c->sema, instance);
+        declare_function(&inner);
+        leave_instance(&inner, outer);
+        instance->state = INSTANCE_WAITING;
+    }
+    return &instance->function;
+}
+
+static void check_locals(Checker *c) {
+    for (uint32_t i = 0; i < c->instance->function.locals.count; i++) {
+        Local *local = c->instance->function.locals.items[i];
+        local->type = concrete(c, local->type, local->span);
+        if (complete_type(c, local->type, local->span) && local->type->has_atomic && !local->is_shared)
+            report(c, local->span, "`%s` cannot be copied; refer to it with `&`, or `load()` its value",
+                   TEXT(c, local->type));
+    }
+}
+
+static void check_body(Checker *c) {
+    const AstItem *item = c->env.item;
+    Function *function = &c->instance->function;
+    c->body = new_expr(c, EXPR_BLOCK, item->value->span, function->result);
+    for (uint32_t i = 0; i < function->param_count; i++) {
+        const AstPattern *pattern = item->params.items[i].pattern;
+        Local *local = function->locals.items[i];
+        if (pattern->kind == AST_PATTERN_BINDING)
+            *binding_of(c, pattern->symbol) = (Binding){.local = local};
+        else
+            bind_pattern(c, c->body, pattern, read_local(c, local, pattern->span));
+    }
+    add_operand(c, c->body, check_as(c, item->value, function->result));
+    finish_deferred(c);
+    settle(c, c->body);
+    check_locals(c);
+}
+
+bool check_function(void *context, Function *function, Span use) {
+    Sema *sema = context;
+    Instance *instance = (Instance *)function, *outer = sema->current;
+    if (instance->state == INSTANCE_DONE)
+        return !function->has_errors;
+    if (instance->state == INSTANCE_CHECKING) {
+        diag_error(sema->diags, use, "`%s` is called at compile time to compute a part of itself", function->name);
+        return false;
+    }
+    if (sema->nesting >= MAX_INSTANCE_DEPTH) {
+        diag_error(sema->diags, use, "compile-time calls depend on each other more than %d deep", MAX_INSTANCE_DEPTH);
+        return false;
+    }
+    instance->state = INSTANCE_CHECKING;
+    Checker c = enter_instance(sema, instance);
+    if (function->item->value)
+        check_body(&c);
+    else
+        poison(&c, use);
+    leave_instance(&c, outer);
+    function->body = c.body;
+    instance->state = INSTANCE_DONE;
+    return !function->has_errors;
+}
+
+static void evaluate_const(Sema *sema, Instance *instance) {
+    Instance *outer = sema->current;
+    const AstItem *item = instance->env.item;
+    instance->state = INSTANCE_CHECKING;
+    Checker c = enter_instance(sema, instance);
+    instance->function.result = signature_type(&c, item->type);
+    check_signature_conforms(&c);
+    Expr *value = item->value ? check_as(&c, item->value, instance->function.result) : poison(&c, item->span);
+    finish_deferred(&c);
+    const Value *result = comptime_value(&c, value);
+    leave_instance(&c, outer);
+    instance->constant = instance->function.has_errors ? NULL : result;
+    instance->state = INSTANCE_DONE;
+}
+
+Expr *const_instance(Checker *c, Env env, Span use) {
+    bool is_new;
+    Instance *instance = find_instance(c, env, use, &is_new);
+    if (!instance)
+        return poison(c, use);
+    if (instance->state == INSTANCE_CHECKING)
+        return report(c, use, "constant `%s` is defined in terms of itself", env.item->name);
+    if (instance->state == INSTANCE_WAITING && c->sema->nesting >= MAX_INSTANCE_DEPTH)
+        return report(c, use, "constants depend on each other more than %d deep", MAX_INSTANCE_DEPTH);
+    if (instance->state == INSTANCE_WAITING)
+        evaluate_const(c->sema, instance);
+    return constant(c, use, instance->constant);
+}
+
+const char *missing_capability(const Sema *sema, const AstItem *item) {
+    FOR_EACH (attribute, item->attributes)
+        if (attribute->kind == ATTRIBUTE_NEEDS &&
+            !target_has(sema->program->target, attribute->args.items[0]->literal.text))
+            return attribute->args.items[0]->literal.text;
+    return NULL;
+}

@@ -1,0 +1,159 @@
+// Making types and constant values. Equal ones are one object.
+#include <string.h>
+
+#include "sema/check/checker.h"
+
+enum { KEY_HEAD = 3, SMALL_KEY = 16 };
+
+static const struct {
+    TypeKind kind;
+    uint8_t size;
+    bool is_signed;
+} scalar_table[PRIMITIVE_STR + 1] = {
+    [PRIMITIVE_BOOL] = {TYPE_BOOL, 1, false},  [PRIMITIVE_I8] = {TYPE_INT, 1, true},
+    [PRIMITIVE_I16] = {TYPE_INT, 2, true},     [PRIMITIVE_I32] = {TYPE_INT, 4, true},
+    [PRIMITIVE_I64] = {TYPE_INT, 8, true},     [PRIMITIVE_ISIZE] = {TYPE_INT, 8, true},
+    [PRIMITIVE_U8] = {TYPE_INT, 1, false},     [PRIMITIVE_U16] = {TYPE_INT, 2, false},
+    [PRIMITIVE_U32] = {TYPE_INT, 4, false},    [PRIMITIVE_U64] = {TYPE_INT, 8, false},
+    [PRIMITIVE_USIZE] = {TYPE_INT, 8, false},  [PRIMITIVE_F16] = {TYPE_FLOAT, 2, false},
+    [PRIMITIVE_BF16] = {TYPE_FLOAT, 2, false}, [PRIMITIVE_F32] = {TYPE_FLOAT, 4, false},
+    [PRIMITIVE_F64] = {TYPE_FLOAT, 8, false},  [PRIMITIVE_STR] = {TYPE_STR, 8, false},
+};
+
+static Type *new_type(Sema *sema, TypeKind kind) {
+    Type *type = NEW(sema->arena, Type);
+    *type = (Type){.kind = kind, .id = sema->program->type_count++, .weight = 1, .align = 1};
+    return type;
+}
+
+static Type *new_leaf(Sema *sema, TypeKind kind) {
+    Type *type = new_type(sema, kind);
+    type->layout = LAYOUT_DONE;
+    type->has_error = kind == TYPE_ERROR;
+    return type;
+}
+
+void types_init(Sema *sema) {
+    for (unsigned i = 0; i < COUNT_OF(scalar_table); i++) {
+        Type *type = new_leaf(sema, scalar_table[i].kind);
+        type->primitive = (Primitive)i;
+        type->size = type->align = scalar_table[i].size;
+        type->is_signed = scalar_table[i].is_signed;
+        sema->scalars[i] = type;
+    }
+    sema->error = new_leaf(sema, TYPE_ERROR);
+    sema->never = new_leaf(sema, TYPE_NEVER);
+    Type *unit = (Type *)type_tuple(sema, NULL, 0);
+    unit->layout = LAYOUT_DONE;
+    list_push(sema->arena, &unit->variants, (Fields){0});
+    sema->unit = unit;
+}
+
+static Type *build_type(Sema *sema, const Type *shape, const Type *const *args, uint32_t count) {
+    Type *type = new_type(sema, shape->kind);
+    type->is_mutable = shape->is_mutable;
+    type->item = shape->item;
+    type->value = shape->value;
+    type->primitive = shape->kind == TYPE_VECTOR   ? PRIMITIVE_VECTOR
+                      : shape->kind == TYPE_TENSOR ? PRIMITIVE_TENSOR
+                      : shape->kind == TYPE_ATOMIC ? PRIMITIVE_ATOMIC
+                                                   : PRIMITIVE_COUNT;
+    type->args =
+        (Types){(const Type **)arena_copy(sema->arena, (const void *)args, count * sizeof *args), count, count};
+    for (uint32_t i = 0; i < count; i++) {
+        type->has_variable |= args[i]->has_variable;
+        if (type->weight <= MAX_TYPE_WEIGHT)
+            type->weight += args[i]->weight;
+    }
+    if (count && !type->item && type->kind != TYPE_TUPLE) {
+        type->element = args[0];
+        if (count == 2 && args[1]->kind == TYPE_VALUE)
+            type->length = (uint64_t)value_integer(args[1]->value);
+    }
+    if (type->value)
+        type->text = value_text(sema->arena, sema->program, type->value);
+    return type;
+}
+
+const Type *type_with_args(Sema *sema, const Type *shape, const Type *const *args, uint32_t count) {
+    uintptr_t small[SMALL_KEY];
+    uintptr_t *key = KEY_HEAD + count <= SMALL_KEY ? small : NEW_ARRAY(sema->arena, uintptr_t, KEY_HEAD + count);
+    key[0] = (uintptr_t)shape->kind << 1 | shape->is_mutable;
+    key[1] = (uintptr_t)shape->item;
+    key[2] = (uintptr_t)shape->value;
+    for (uint32_t i = 0; i < count; i++) {
+        if (args[i]->kind == TYPE_ERROR)
+            return sema->error;
+        key[KEY_HEAD + i] = (uintptr_t)args[i];
+    }
+    size_t key_bytes = (KEY_HEAD + count) * sizeof *key;
+    Type *type = map_get(&sema->types, key, key_bytes);
+    if (!type) {
+        type = build_type(sema, shape, args, count);
+        *map_slot(sema->arena, &sema->types, key, key_bytes) = type;
+    }
+    return type;
+}
+
+const Type *type_tuple(Sema *sema, const Type *const *members, uint32_t count) {
+    return type_with_args(sema, &(Type){.kind = TYPE_TUPLE}, members, count);
+}
+
+const Type *type_around(Sema *sema, TypeKind kind, const Type *element) {
+    return type_with_args(sema, &(Type){.kind = kind}, &element, 1);
+}
+
+const Type *type_sequence(Sema *sema, TypeKind kind, const Type *element, const Type *length) {
+    return type_with_args(sema, &(Type){.kind = kind}, (const Type *[]){element, length}, 2);
+}
+
+const Type *type_ref(Sema *sema, const Type *element, bool is_mutable) {
+    return type_with_args(sema, &(Type){.kind = TYPE_REF, .is_mutable = is_mutable}, &element, 1);
+}
+
+const Type *type_of_item(Sema *sema, Env env) {
+    Type shape = {.kind = env.item->kind == ITEM_STRUCT ? TYPE_STRUCT : TYPE_ENUM, .item = env.item};
+    return type_with_args(sema, &shape, env.args, env.item->generics.count);
+}
+
+const Type *type_of_value(Sema *sema, const Value *value) {
+    return type_with_args(sema, &(Type){.kind = TYPE_VALUE, .value = value}, NULL, 0);
+}
+
+const Type *type_of_integer(Sema *sema, __int128 integer) {
+    const Type *type = sema->scalars[integer < 0 ? PRIMITIVE_I64 : PRIMITIVE_U64];
+    return type_of_value(sema, value_of_integer(sema, type, integer));
+}
+
+const Value *value_intern(Sema *sema, const Type *type, const void *bytes) {
+    uint8_t small[SMALL_KEY * sizeof(uintptr_t)];
+    size_t key_bytes = sizeof type->id + type->size;
+    uint8_t *key = key_bytes <= sizeof small ? small : arena_alloc(sema->arena, key_bytes);
+    memcpy(key, &type->id, sizeof type->id);
+    memcpy(key + sizeof type->id, bytes, type->size);
+    Value *value = map_get(&sema->values, key, key_bytes);
+    if (!value) {
+        value = NEW(sema->arena, Value);
+        *value = (Value){type, arena_copy(sema->arena, bytes, type->size)};
+        *map_slot(sema->arena, &sema->values, key, key_bytes) = value;
+    }
+    return value;
+}
+
+const Value *value_of_integer(Sema *sema, const Type *type, __int128 integer) {
+    return value_intern(sema, type, &integer); // every target is little-endian
+}
+
+const Value *value_of_text(Sema *sema, const char *text) {
+    uint64_t id = text_id(text);
+    if (!map_get(&sema->texts, &id, sizeof id)) {
+        *map_slot(sema->arena, &sema->texts, &id, sizeof id) = (void *)text;
+        list_push(sema->arena, &sema->program->texts, text);
+    }
+    return value_intern(sema, sema->scalars[PRIMITIVE_STR], &id);
+}
+
+bool integer_fits(const Type *type, __int128 integer) {
+    __int128 count = (__int128)1 << type->size * 8;
+    return type->is_signed ? integer >= -count / 2 && integer < count / 2 : integer >= 0 && integer < count;
+}
