@@ -42,7 +42,7 @@ LLVM_LIBDIR = $(call llvm_path,3)
 ifeq ($(LLVM_LINK),static)
 LLVM_COMPONENTS := nvptx amdgpu native passes irreader linker bitreader bitwriter analysis coroutines
 LLVM_LIBS = -L$(LLVM_LIBDIR) $(shell $(LLVM_CONFIG) --link-static --libs $(LLVM_COMPONENTS)) \
-    -l:libstdc++.a -static-libgcc -Wl,--gc-sections -lz -lzstd
+    -l:libstdc++.a -static-libgcc -Wl,--gc-sections -l:libz.so.1 -l:libzstd.so.1
 else
 LLVM_LIBS = -L$(LLVM_LIBDIR) -Wl,-rpath,$(LLVM_LIBDIR) $(shell $(LLVM_CONFIG) --link-shared --libs)
 endif
