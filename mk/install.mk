@@ -2,8 +2,7 @@
 
 PREFIX ?= /usr/local
 DIST := rudac-$(VERSION)
-DIST_ENTRIES := $(wildcard Makefile README.md NOTICE LICENSE bootstrap .ci .clang-format .clang-tidy .gitignore \
-    ruff.toml bench docs editors examples man mk packaging runtime src stdlib tests)
+DIST_ENTRIES := $(filter-out $(BUILD) build build-%,$(wildcard * .ci .clang-* .gitignore))
 
 LIBRARIES := $(patsubst packaging/%.pc.in,%,$(wildcard packaging/*.pc.in))
 INSTALLED = $(patsubst $(BUILD)/%,%,$(RUDAC) $(STDLIB_MODULES:%=$(BUILD)/share/ruda/%) \
