@@ -2,7 +2,7 @@
 
 C_DIRECTORIES := src runtime stdlib tests examples
 LINTED ?= $(filter-out tests/lit/% tests/support/project/%,$(foreach directory,$(C_DIRECTORIES),$(call files_under,$(directory),*.[ch])))
-PYTHON_FILES = $(foreach directory,bench tests,$(call files_under,$(directory),*.py))
+PYTHON_FILES = $(foreach directory,bench examples tests,$(call files_under,$(directory),*.py))
 SHELL_FILES = $(shell grep -rl '^.!/bin/sh' bootstrap .ci bench tests)
 RUFF ?= ruff
 

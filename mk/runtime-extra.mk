@@ -17,3 +17,22 @@ WRAPPED := malloc calloc realloc aligned_alloc free pthread_create dlopen dlsym
 $(RUNTIME_TESTS): $(call objects_of,$(wildcard tests/runtime/support/*.c))
 $(RUNTIME_TESTS): private override LDFLAGS += $(WRAPPED:%=-Wl,--wrap=%)
 $(BUILD)/tests/runtime/comm $(BUILD)/tests/run/all_reduce: $(COMM_OBJECTS)
+$(BUILD)/obj/tests/runtime/layout.o: $(BUILD)/gen/tests/runtime/layout.h
+$(BUILD)/obj/tests/runtime/layout.o: private PART_FLAGS = $(TEST_FLAGS) -iquote $(BUILD)/gen/tests/runtime
+$(BUILD)/gen/tests/runtime/%: private override RK_TARGETS :=
+
+# The cost of a launch. The program and its PTX need nothing else on the GPU machine.
+$(BUILD)/obj/bench/launch.o: private PART_FLAGS = -iquote $(BUILD)/gen/bench
+$(BUILD)/obj/bench/launch.o: $(BUILD)/gen/bench/launch.h
+
+$(BUILD)/bench/launch: $(BUILD)/obj/bench/launch.o $(BUILD)/gen/bench/launch.o $(BUILD)/lib/libruda.a
+	$(call step,LINK)
+	$(Q)$(LINK) $^ $(RUNTIME_LIBS)
+
+$(BUILD)/bench/launch.ptx: bench/launch.rk $(RUDAC)
+	$(call step,RUDAC)
+	$(Q)$(RUDAC) --stdlib stdlib --target sm_80 --emit ptx $< -o $@
+
+.PHONY: bench-launch
+bench-launch: $(BUILD)/bench/launch $(BUILD)/bench/launch.ptx
+	$^
