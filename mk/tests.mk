@@ -5,6 +5,8 @@ UNIT_SUITES := $(call suites_in,unit)
 RUNTIME_SUITES := $(call suites_in,runtime)
 RUN_SUITES := $(call suites_in,run)
 STDLIB_SUITES := $(call suites_in,stdlib)
+# These are built at the lower optimisation levels too, as NAME-O0 and so on.
+LEVEL_SUITES := $(foreach name,barriers planes memory defined,$(foreach level,0 1 2,$(BUILD)/tests/run/$(name)-O$(level)))
 DEVICE_SUITES := $(RUN_SUITES) $(STDLIB_SUITES)
 
 GPU_DEVICES ?= cuda:0 hip:0
@@ -39,10 +41,21 @@ $(UNIT_SUITES) $(RUNTIME_SUITES) $(DEVICE_SUITES): $(BUILD)/%: $(BUILD)/obj/%.o 
 	$(call step,LINK)
 	$(Q)$(LINK) $(filter %.o,$^) $(LIBS) $(CHECK_LIBS) -lm
 
+define at_level
+$$(BUILD)/gen/tests/run/%-O$1.o: tests/run/%.rk $$(BUILD)/gen/tests/run/%.o
+	$$(call step,RUDAC)
+	$$(Q)$$(RUDAC) $$(RUDAC_FLAGS) -O$1 $$< -o $$@
+
+$$(BUILD)/tests/run/%-O$1: $$(BUILD)/obj/tests/run/%.o $$(BUILD)/gen/tests/run/%-O$1.o $$(DEVICE_HARNESS) | $$(LIBRUDA)
+	$$(call step,LINK)
+	$$(Q)$$(LINK) $$^ $$(LINK_RUNTIME) $$(CHECK_LIBS) -lm
+endef
+$(foreach level,0 1 2,$(eval $(call at_level,$(level))))
+
 # SUITES names some as `unit/lexer`, `run/planes` or `lit/driver`.
-SUITES ?= $(patsubst $(BUILD)/tests/%,%,$(UNIT_SUITES) $(RUNTIME_SUITES) $(DEVICE_SUITES)) lit
+SUITES ?= $(patsubst $(BUILD)/tests/%,%,$(UNIT_SUITES) $(RUNTIME_SUITES) $(DEVICE_SUITES) $(LEVEL_SUITES)) lit
 SUITE_PROGRAMS := $(addprefix $(BUILD)/tests/,$(filter-out lit lit/%,$(SUITES)))
-GPU_PROGRAMS := $(filter $(DEVICE_SUITES),$(SUITE_PROGRAMS))
+GPU_PROGRAMS := $(filter $(DEVICE_SUITES) $(LEVEL_SUITES),$(SUITE_PROGRAMS))
 LIT_SUITES := $(filter lit lit/%,$(SUITES))
 LIT_NEEDS := $(if $(filter lit lit/install%,$(LIT_SUITES)),all,$(if $(LIT_SUITES),compiler runtime))
 
