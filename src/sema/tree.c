@@ -7,7 +7,7 @@
 #include "sema/comptime/comptime.h"
 #include "sema/wording.h"
 
-enum { MAX_SHOWN_MEMBERS = 8, MAX_SHOWN_BYTES = 200, MAX_TRAIL_NOTES = 6 };
+enum { MAX_SHOWN_MEMBERS = 8, MAX_SHOWN_BYTES = 100, MAX_TRAIL_NOTES = 6 };
 
 bool target_has(const TargetFacts *target, const char *capability) {
     for (const char *const *name = target->capabilities; *name; name++)
@@ -91,7 +91,8 @@ void diag_trail(Diags *diags, const Function *function) {
         bool is_last = !has_trail(function->first_user);
         if (!is_last && (shown >= MAX_TRAIL_NOTES || span_is_in_stdlib(diags->sources, function->first_use)))
             continue;
-        diag_note(diags, function->first_use, "in `%s`, instantiated from here", function->name);
+        diag_note(diags, function->first_use, "in `%.*s%s`, instantiated from here", MAX_SHOWN_BYTES, function->name,
+                  strlen(function->name) > MAX_SHOWN_BYTES ? "..." : "");
         shown++;
     }
 }

@@ -150,8 +150,8 @@ static void pass_operand(Checker *c, Call *call, Expr *operand, const AstExpr *a
 
 Expr *call_operator(Checker *c, Env function, Span span, Expr *left, Expr *right) {
     if (function.item->params.count != (right ? 2 : 1))
-        return report(c, span, "`%s` cannot be this operator: it takes %u arguments", function.item->name,
-                      function.item->params.count);
+        return report(c, span, "`%s` cannot be this operator, which has %s", function.item->name,
+                      right ? "two operands" : "one operand");
     Call call = begin_call(c, function, new_expr(c, EXPR_CALL, span, NULL));
     pass_operand(c, &call, left, NULL);
     if (right)

@@ -70,7 +70,8 @@ static Expr *refuse_operands(Checker *c, Operator op, Span span, const Type *lef
     right = resolved(c, right);
     if (left == right)
         return report(c, span, "`%s` does not apply to `%s`", operator_text(op), TEXT(c, left));
-    const char *advice = is_number(type_lane(left)) && is_lanewise(right) ? "; convert one with `as`"
+    bool is_convertible = is_number(type_lane(left)) && is_lanewise(right) && type_lane(left) != type_lane(right);
+    const char *advice = is_convertible              ? "; convert one with `as`"
                          : left->kind == TYPE_ATOMIC ? "; use `load()`, or a method such as `fetch_add()`"
                                                      : "";
     return report(c, span, "`%s` does not apply to `%s` and `%s`%s", operator_text(op), TEXT(c, left), TEXT(c, right),

@@ -26,6 +26,9 @@ Expr *report(Checker *c, Span span, const char *format, ...) {
 Expr *report_mismatch(Checker *c, Span span, const Type *expected, const Type *found) {
     expected = resolved(c, expected);
     found = resolved(c, found);
+    if (expected->kind == TYPE_VALUE)
+        return report(c, span, "expected a length or comptime argument of %s, found %s", TEXT(c, expected),
+                      TEXT(c, found));
     const char *advice = "";
     if (type_is_scalar(found) && type_is_scalar(expected) && expected->kind != TYPE_BOOL)
         advice = arena_format(c->sema->arena, "; convert it with `as %s`", TEXT(c, expected));
