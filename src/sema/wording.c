@@ -11,7 +11,7 @@ bool span_is_in_stdlib(const SourceMap *sources, Span span) {
 const char *builtin_use_name(Arena *arena, const SourceMap *sources, const Expr *use) {
     const SourceFile *file = source_position(sources, use->span).file;
     const char *text = file ? file->text + (use->span.begin - file->base) : "";
-    uint32_t size = use->span.end - use->span.begin;
+    uint32_t size = file ? use->span.end - use->span.begin : 0;
     uint32_t length = 0;
     while (length < size && (isupper((unsigned char)text[length]) || text[length] == '_'))
         length++;

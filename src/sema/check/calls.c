@@ -108,8 +108,10 @@ static Expr *end_call(Checker *c, Call *call) {
         return poison(c, expr->span);
     if (is_builtin && builtin_table[id].flags & BUILTIN_IS_LANEWISE)
         return fold(c, expr);
-    if (call->first_is_mutable && ast_attribute(env.item->attributes, ATTRIBUTE_KEEPS_MUT) &&
-        (expr->type = known(c, expr->type, expr->span))->kind == TYPE_REF)
+    if (!call->first_is_mutable || !ast_attribute(env.item->attributes, ATTRIBUTE_KEEPS_MUT))
+        return expr;
+    expr->type = known(c, expr->type, expr->span);
+    if (expr->type->kind == TYPE_REF)
         return new_cast(c, expr->span, type_ref(c->sema, expr->type->element, true), expr);
     return expr;
 }

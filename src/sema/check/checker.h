@@ -327,7 +327,7 @@ Expr *check_tuple(Checker *c, const AstExpr *ast, const Type *expected);
 Expr *check_array(Checker *c, const AstExpr *ast, const Type *expected);
 Expr *check_repeat(Checker *c, const AstExpr *ast, const Type *expected);
 Expr *check_record(Checker *c, const AstExpr *ast, const Type *expected);
-Expr *check_constructor(Checker *c, Named variant, AstExprs args, Span span, const Type *expected);
+Expr *check_constructor(Checker *c, Named named, AstExprs args, Span span, const Type *expected);
 bool require_shape(Checker *c, Named named, VariantShape shape, Span span);
 
 // ---- calls.c, builtin_calls.c, format.c

@@ -34,7 +34,7 @@ typedef struct {
 static const Cover anything = {.kind = COVER_ALL};
 
 // False if the rows cover the columns; otherwise `example` gets a text for each column.
-static bool find_gap(Search *search, Rows rows, const Cell *columns, const Cell **example);
+static bool find_gap(Search *search, Rows given, const Cell *columns, const Cell **example);
 
 static const Cell *prepend(Search *search, Cell cell, const Cell *next) {
     cell.next = next;
@@ -69,7 +69,7 @@ static const char *variant_example(Search *search, const Type *type, uint32_t in
     }
     if (!variant || variant->shape != SHAPE_UNIT)
         text = arena_format(search->arena, "%s%s%s", is_named ? " { " : "(", text, is_named ? " }" : ")");
-    bool is_enum = type->kind == TYPE_ENUM;
+    bool is_enum = variant && type->kind == TYPE_ENUM;
     return arena_format(search->arena, "%s%s%s%s", is_enum ? type->item->name : "", is_enum ? "::" : "",
                         variant ? variant->name : "", text);
 }

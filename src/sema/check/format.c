@@ -96,7 +96,8 @@ static bool read_format(Format *format, AstExpr *const *args, uint32_t count) {
     for (const char *at = value_text(c->sema->arena, c->sema->program, given); *at; at++) {
         if (at[0] == '{' && at[1] == '}') {
             at++;
-            if (++holes < count && !add_argument(format, args[holes]))
+            holes++;
+            if (holes < count && !add_argument(format, args[holes]))
                 return false;
             continue;
         }

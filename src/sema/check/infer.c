@@ -69,7 +69,7 @@ bool admits(VariableKind may_be, const Type *type) {
     return type->kind == TYPE_INT ? may_be != MAY_BE_FLOAT : type->kind == TYPE_FLOAT && may_be != MAY_BE_INTEGER;
 }
 
-static bool bind(const Type *variable, const Type *type) {
+static bool bind_variable(const Type *variable, const Type *type) {
     if (!admits(variable->may_be, type) || find_variable(type, variable))
         return false;
     if (type->kind == TYPE_VARIABLE && variable->may_be > type->may_be)
@@ -89,7 +89,7 @@ bool unify(Checker *c, const Type *a, const Type *b) {
     if (a == b)
         return true;
     if (a->kind == TYPE_VARIABLE || b->kind == TYPE_VARIABLE)
-        return a->kind == TYPE_VARIABLE ? bind(a, b) : bind(b, a);
+        return a->kind == TYPE_VARIABLE ? bind_variable(a, b) : bind_variable(b, a);
     if (a->kind == TYPE_ERROR || b->kind == TYPE_ERROR)
         return true;
     if (!type_same_shape(a, b))
@@ -140,7 +140,7 @@ void retry_deferred(Checker *c, uint32_t first) {
 static void default_literals(Checker *c, const Type *type) {
     type = resolved(c, type);
     if (type_is_literal(type))
-        bind(type, type->may_be == MAY_BE_FLOAT ? PRIMITIVE(c, F32) : PRIMITIVE(c, I32));
+        bind_variable(type, type->may_be == MAY_BE_FLOAT ? PRIMITIVE(c, F32) : PRIMITIVE(c, I32));
     for (uint32_t i = 0; type->has_variable && i < type->args.count; i++)
         default_literals(c, type->args.items[i]);
 }
@@ -153,7 +153,8 @@ static void force_deferred(Checker *c, const Type *variable) {
             continue;
         default_literals(c, env_key(c, deferred->checker.env));
         retry(deferred);
-        if (variable && (variable = follow(variable))->kind != TYPE_VARIABLE)
+        variable = variable ? follow(variable) : NULL;
+        if (variable && variable->kind != TYPE_VARIABLE)
             return;
     }
 }
@@ -188,7 +189,7 @@ static void force(Checker *c, const Type *variable, const Type *whole, Span span
         report(c, span, "cannot infer the type here; write it out");
     else if (!c->instance->function.has_errors)
         report(c, span, "cannot infer all of `%s`; write the type out", TEXT(c, whole));
-    bind(follow(variable), c->sema->error);
+    bind_variable(follow(variable), c->sema->error);
 }
 
 const Type *known(Checker *c, const Type *type, Span span) {

@@ -199,7 +199,7 @@ static Expr *loop_over_items(Checker *c, Loop *loop, bool unrolls) {
     if (length && length->kind == TYPE_ERROR)
         return poison(c, head->span);
     items = spill(c, loop->exit, items);
-    if (unrolls)
+    if (length && unrolls)
         return unroll_items(c, loop, items, (uint64_t)value_integer(length->value));
     Range indices = {.ast = &(AstExpr){0},
                      .start = integer_constant(c, head->span, usize, 0),
