@@ -14,7 +14,8 @@ enum { PARAM_ARGS, PARAM_CONTEXT, PARAM_RECORD, AXES = 3, FRAME_ALIGN = 64 };
 static const char QUICK_PASSES[] = "function(sroa,early-cse,simplifycfg,adce)";
 static const char VECTOR_PASSES[] = "function(loop-vectorize,instcombine<no-verify-fixpoint>,slp-vectorizer,"
                                     "vector-combine,loop-unroll<O3>,instcombine<no-verify-fixpoint>,simplifycfg)";
-static const char SPLIT_PASSES[] = "cgscc(coro-split),coro-cleanup,function(simplifycfg),globaldce";
+// Splitting makes three copies of the unit, and only jump threading cuts each down to the part that it runs.
+static const char SPLIT_PASSES[] = "cgscc(coro-split),coro-cleanup,function(jump-threading,simplifycfg),globaldce";
 
 static LLVMValueRef add_function(Lowering *l, const char *name, unsigned param_count) {
     LLVMTypeRef params[] = {l->ptr, l->ptr, l->ptr};
