@@ -20,7 +20,8 @@
 
 #define REDUNDANCY "gvn,bdce," COMBINE "," BRANCHES ",adce,memcpyopt,dse"
 
-#define UNROLL "loop-unroll<O3>,sroa<preserve-cfg>,"
+// ptxas unrolls a loop of unknown length itself, where that pays. Doing so here too only costs registers and time.
+#define UNROLL "loop-unroll<O3;no-runtime>,sroa<preserve-cfg>,"
 
 #define FINISH "infer-alignment," COMBINE ",loop-mssa(licm),div-rem-pairs,simplifycfg<no-keep-loops>"
 

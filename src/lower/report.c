@@ -111,6 +111,8 @@ static void define_reporter(Lowering *l, LLVMValueRef function) {
     LLVMGetParams(function, args);
     lower_begin(l, function, NULL);
     l->report = args[ARG_REPORT];
+    // Without it, a pass that finds that this touches no inaccessible memory would take the calls for dead.
+    ir_intrinsic(l, "llvm.sideeffect", NULL, NULL, 0);
     Guard has_report = guard_begin(l, LLVMBuildIsNotNull(l->builder, l->report, ""));
     LLVMValueRef claimed = update_report(l, BUILTIN_ATOMIC_SWAP, offsetof(ruda_report, claimed), ir_i32(l, 1));
     Guard is_first = guard_begin(l, LLVMBuildIsNull(l->builder, claimed, ""));
