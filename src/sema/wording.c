@@ -8,13 +8,19 @@ bool span_is_in_stdlib(const SourceMap *sources, Span span) {
     return file && file->is_stdlib;
 }
 
+const char *span_name(Arena *arena, const SourceMap *sources, Span span) {
+    const SourceFile *file = source_position(sources, span).file;
+    if (!file || span.end <= span.begin)
+        return NULL;
+    const char *text = file->text + (span.begin - file->base);
+    int size = (int)(span.end - span.begin);
+    for (int i = 0; i < size; i++)
+        if (text[i] != '_' && !(i == 0 ? isalpha : isalnum)((unsigned char)text[i]))
+            return NULL;
+    return arena_format(arena, "%.*s", size, text);
+}
+
 const char *builtin_use_name(Arena *arena, const SourceMap *sources, const Expr *use) {
-    const SourceFile *file = source_position(sources, use->span).file;
-    const char *text = file ? file->text + (use->span.begin - file->base) : "";
-    uint32_t size = file ? use->span.end - use->span.begin : 0;
-    uint32_t length = 0;
-    while (length < size && (isupper((unsigned char)text[length]) || text[length] == '_'))
-        length++;
-    return length > 0 && length == size ? arena_format(arena, "%.*s", (int)length, text)
-                                        : builtin_table[use->builtin->id].name;
+    const char *name = span_name(arena, sources, use->span);
+    return name ? name : builtin_table[use->builtin->id].name;
 }

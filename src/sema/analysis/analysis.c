@@ -10,7 +10,7 @@ static void reach(Analysis *analysis, Functions *reached, Function *function) {
 static void list_kernels(Analysis *analysis) {
     Functions reached = {0};
     analysis->walk++;
-    FOR_EACH(export, analysis->program->exports) {
+    FOR_EACH (export, analysis->program->exports) {
         if (export->function) {
             facts_of(analysis, export->function)->is_exported = true;
             reach(analysis, &reached, export->function);
@@ -20,10 +20,10 @@ static void list_kernels(Analysis *analysis) {
         Function *function = reached.items[i];
         if (function->kind == FUNCTION_KERNEL)
             list_push(analysis->arena, &analysis->program->kernels, function);
-        FOR_EACH(kernel, function->launched) {
+        FOR_EACH (kernel, function->launched) {
             reach(analysis, &reached, *kernel);
         }
-        FOR_EACH(callee, function->callees) {
+        FOR_EACH (callee, function->callees) {
             reach(analysis, &reached, *callee);
         }
     }

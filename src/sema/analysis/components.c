@@ -34,7 +34,7 @@ static void close_component(Search *search, const Function *root) {
         list_push(&analysis->scratch, &component.members, member);
     }
     component.is_recursive = component.members.count > 1;
-    FOR_EACH(callee, root->callees) {
+    FOR_EACH (callee, root->callees) {
         component.is_recursive |= *callee == root;
     }
     list_push(&analysis->scratch, &analysis->components, component);
@@ -64,7 +64,7 @@ static void step(Search *search) {
 void find_components(Analysis *analysis) {
     Search search = {.analysis = analysis,
                      .visits = NEW_ARRAY(&analysis->scratch, Visit, analysis->program->functions.count)};
-    FOR_EACH(function, analysis->program->functions) {
+    FOR_EACH (function, analysis->program->functions) {
         if (search.visits[(*function)->id].number == 0)
             discover(&search, *function);
         while (search.path.count > 0)

@@ -15,15 +15,15 @@ static void report_device_only(Analysis *analysis, const Cause *cause, const cha
 // A host fn that this one calls answers for itself.
 static void check_host_fn(Analysis *analysis, const Function *function) {
     const Facts *facts = facts_of(analysis, function);
-    FOR_EACH(local, facts->shared) {
+    FOR_EACH (local, facts->shared) {
         report_device_only(analysis, &(Cause){function, (*local)->span, NULL}, "shared memory");
     }
-    FOR_EACH(use, facts->device_uses) {
+    FOR_EACH (use, facts->device_uses) {
         const char *name = builtin_use_name(&analysis->scratch, analysis->program->sources, *use);
         report_device_only(analysis, &(Cause){function, (*use)->span, NULL},
                            arena_format(&analysis->scratch, "`%s`", name));
     }
-    FOR_EACH(call, facts->calls) {
+    FOR_EACH (call, facts->calls) {
         const Facts *callee = facts_of(analysis, (*call)->callee);
         if ((*call)->callee->kind == FUNCTION_PLAIN && callee->device_cause)
             report_device_only(analysis, &(Cause){function, (*call)->span, callee->device_cause}, callee->device_thing);
@@ -56,7 +56,7 @@ static void check_recursion(Analysis *analysis) {
     LIST(Reached) queue = {0};
     bool *is_reported = NEW_ARRAY(&analysis->scratch, bool, analysis->components.count);
     analysis->walk++;
-    FOR_EACH(function, analysis->program->functions) {
+    FOR_EACH (function, analysis->program->functions) {
         if ((*function)->kind == FUNCTION_KERNEL)
             list_push(&analysis->scratch, &queue, (Reached){.function = *function, .kernel = *function});
     }
@@ -66,7 +66,7 @@ static void check_recursion(Analysis *analysis) {
         if (analysis->components.items[facts->component].is_recursive && !is_reported[facts->component])
             report_recursion(analysis, &at);
         is_reported[facts->component] = true;
-        FOR_EACH(call, facts->calls) {
+        FOR_EACH (call, facts->calls) {
             Span first_call = at.function == at.kernel ? (*call)->span : at.call;
             if (analysis_visit(analysis, (*call)->callee))
                 list_push(&analysis->scratch, &queue, (Reached){(*call)->callee, at.kernel, first_call});
@@ -98,10 +98,10 @@ static SharedTotal total_shared(Analysis *analysis, Function *kernel, Functions 
     list_push(&analysis->scratch, queue, kernel);
     for (uint32_t i = 0; i < queue->count; i++) {
         const Function *function = queue->items[i];
-        FOR_EACH(local, facts_of(analysis, function)->shared) {
+        FOR_EACH (local, facts_of(analysis, function)->shared) {
             add_shared(&total, function, *local);
         }
-        FOR_EACH(callee, function->callees) {
+        FOR_EACH (callee, function->callees) {
             if (facts_of(analysis, *callee)->reaches_shared && analysis_visit(analysis, *callee))
                 list_push(&analysis->scratch, queue, *callee);
         }
@@ -125,7 +125,7 @@ static void check_shared(Analysis *analysis, Function *kernel, Functions *queue)
 
 void check_device_code(Analysis *analysis) {
     Functions queue = {0};
-    FOR_EACH(function, analysis->program->functions) {
+    FOR_EACH (function, analysis->program->functions) {
         if ((*function)->kind == FUNCTION_HOST)
             check_host_fn(analysis, *function);
         else if ((*function)->kind == FUNCTION_KERNEL)

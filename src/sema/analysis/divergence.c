@@ -80,7 +80,7 @@ static void pass_barrier(Walk *walk, const Expr *barrier) {
 
 static Sources follow_operands(Walk *walk, const Expr *expr) {
     Sources sources = 0;
-    FOR_EACH(operand, expr->operands) {
+    FOR_EACH (operand, expr->operands) {
         sources |= follow(walk, *operand);
     }
     return sources;
@@ -168,7 +168,7 @@ static Sources follow_block(Walk *walk, const Expr *block) {
     if (block->is_exited)
         walk->region = &region;
     Sources value = 0;
-    FOR_EACH(step, block->operands) {
+    FOR_EACH (step, block->operands) {
         value = follow(walk, *step);
     }
     walk->region = region.outer;
@@ -246,8 +246,8 @@ static bool needs_following(const Function *function) {
 }
 
 void check_barriers(Analysis *analysis) {
-    FOR_EACH(component, analysis->components) {
-        FOR_EACH(member, component->members) {
+    FOR_EACH (component, analysis->components) {
+        FOR_EACH (member, component->members) {
             if (needs_following(*member))
                 follow_function(analysis, *member);
         }

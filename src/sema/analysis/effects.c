@@ -26,7 +26,7 @@ static void note_call(Analysis *analysis, Function *function, Expr *call) {
 }
 
 static void scan(Analysis *analysis, Function *function, Expr *expr) {
-    FOR_EACH(operand, expr->operands) {
+    FOR_EACH (operand, expr->operands) {
         scan(analysis, function, *operand);
     }
     if (expr->kind == EXPR_BUILTIN)
@@ -41,7 +41,7 @@ static void scan_function(Analysis *analysis, Function *function) {
     Facts *facts = facts_of(analysis, function);
     analysis->walk++;
     scan(analysis, function, function->body);
-    FOR_EACH(local, function->locals) {
+    FOR_EACH (local, function->locals) {
         if ((*local)->is_shared)
             list_push(&analysis->scratch, &facts->shared, *local);
     }
@@ -59,7 +59,7 @@ static void scan_function(Analysis *analysis, Function *function) {
 }
 
 void find_calls(Analysis *analysis) {
-    FOR_EACH(function, analysis->program->functions) {
+    FOR_EACH (function, analysis->program->functions) {
         if (has_sound_body(*function))
             scan_function(analysis, *function);
     }
@@ -70,7 +70,7 @@ static bool inherit_effects(Analysis *analysis, Function *function) {
     Facts *facts = facts_of(analysis, function);
     unsigned effects = function->effects;
     bool reached_shared = facts->reaches_shared;
-    FOR_EACH(call, facts->calls) {
+    FOR_EACH (call, facts->calls) {
         const Facts *callee = facts_of(analysis, (*call)->callee);
         function->effects |= (*call)->callee->effects;
         facts->reaches_shared |= callee->reaches_shared;
@@ -83,11 +83,11 @@ static bool inherit_effects(Analysis *analysis, Function *function) {
 }
 
 void find_effects(Analysis *analysis) {
-    FOR_EACH(component, analysis->components) {
+    FOR_EACH (component, analysis->components) {
         bool changed = false;
         do {
             changed = false;
-            FOR_EACH(member, component->members) {
+            FOR_EACH (member, component->members) {
                 changed |= inherit_effects(analysis, *member);
             }
         } while (changed && component->is_recursive);

@@ -181,7 +181,7 @@ typedef struct {
 
 static void build_inputs(Builder *builder, const Expr *call, Inputs *inputs) {
     inputs->count = 0;
-    FOR_EACH(arg, call->operands) {
+    FOR_EACH (arg, call->operands) {
         NodeId value = build(builder, *arg);
         for (uint32_t i = 0; i < slots_of(builder->flow, (*arg)->type)->count && inputs->count < MAX_SLOTS; i++)
             inputs->nodes[inputs->count++] = value ? value + i : 0;
@@ -216,7 +216,7 @@ static NodeId build_call(Builder *builder, const Expr *call) {
 }
 
 static void build_launch(Builder *builder, const Expr *launch) {
-    FOR_EACH(arg, launch->operands) {
+    FOR_EACH (arg, launch->operands) {
         NodeId value = build(builder, *arg);
         for (uint32_t i = 0; value && i < slots_of(builder->flow, (*arg)->type)->count; i++)
             add_use(builder, USE_LAUNCH, value + i, (*arg)->span, NULL);
@@ -231,7 +231,7 @@ static void build_let(Builder *builder, const Expr *let) {
         variable->depth = builder->scope->depth;
         variable->birth = builder->block_count;
     }
-    FOR_EACH(value, let->operands) {
+    FOR_EACH (value, let->operands) {
         build_into(builder, *value, variable->node);
     }
 }

@@ -1,6 +1,9 @@
 // Solves each function's flow of references, and reports those that end up where they must not: past their local's
 // end, in a host fn's access to device memory, or in a kernel's arguments though they refer to host memory.
 #include "sema/analysis/flow.h"
+#include "sema/wording.h"
+
+enum { TOP_DEPTH = 2 }; // a body holds the block that the user wrote, whose locals last as long as the parameters
 
 // ---- Solving
 
@@ -15,7 +18,7 @@ static bool absorb(Node *node, const Node *from) {
 
 // A temporary lasts as long as its function's call.
 static void seed_borrows(Flow *flow) {
-    FOR_EACH(borrow, flow->borrows) {
+    FOR_EACH (borrow, flow->borrows) {
         if (borrow->local && borrow->local->name)
             borrow->depth = flow->variables.items[borrow->local->index].depth;
         absorb(&flow->nodes.items[borrow->node], &(Node){.origins = FROM_LOCAL, .borrow = borrow});
@@ -83,7 +86,7 @@ static bool summarize(Flow *flow, OriginSummary *summary) {
     }
     for (uint32_t i = 0; flow->result && i < slots_of(flow, function->result)->count; i++)
         grew |= summarize_slot(&summary->results[i], &flow->nodes.items[flow->result + i]);
-    FOR_EACH(use, flow->uses) {
+    FOR_EACH (use, flow->uses) {
         grew |= summarize_use(flow, summary, use);
     }
     return grew;
@@ -91,9 +94,13 @@ static bool summarize(Flow *flow, OriginSummary *summary) {
 
 // ---- References that outlive their locals
 
+// An immutable `let` of a constant is no local in the tree, but the source still names it.
 static const char *borrowed_name(Flow *flow, const Borrow *borrow) {
-    const Local *local = borrow->local;
-    return local && local->name ? arena_format(&flow->analysis->scratch, "`%s`", local->name) : "a temporary";
+    Analysis *analysis = flow->analysis;
+    const char *name = borrow->local ? borrow->local->name : NULL;
+    if (!name)
+        name = span_name(&analysis->scratch, analysis->program->sources, borrow->expr->operands.items[0]->span);
+    return name ? arena_format(&analysis->scratch, "`%s`", name) : "a temporary";
 }
 
 // Each borrow is reported once.
@@ -123,7 +130,7 @@ static void check_local(Flow *flow, const Local *local) {
             continue;
         if (local->index < flow->function->param_count && slots->writable >> i & 1)
             report_escape(flow, borrow, local, "stored through");
-        else if (local->name && borrow->depth > variable->depth)
+        else if (local->name && borrow->depth > variable->depth && (local->is_shared || borrow->depth > TOP_DEPTH))
             report_escape(flow, borrow, local, "stored in");
     }
 }
@@ -133,7 +140,7 @@ static void check_escapes(Flow *flow) {
     for (uint32_t i = 0; flow->result && i < slots_of(flow, function->result)->count; i++)
         if (flow->nodes.items[flow->result + i].borrow)
             report_escape(flow, flow->nodes.items[flow->result + i].borrow, NULL, "returned");
-    FOR_EACH(local, function->locals) {
+    FOR_EACH (local, function->locals) {
         check_local(flow, *local);
     }
 }
@@ -160,7 +167,7 @@ static const char *misuse_message(Flow *flow, const Use *use) {
 
 static void check_uses(Flow *flow) {
     Span reported = {0};
-    FOR_EACH(use, flow->uses) {
+    FOR_EACH (use, flow->uses) {
         const char *message = use->span.begin == reported.begin ? NULL : misuse_message(flow, use);
         if (!message)
             continue;
@@ -185,7 +192,7 @@ static bool study(Flow *flow, const Function *function) {
 static void settle_recursion(Flow *flow, const Component *component) {
     for (bool grew = true; grew;) {
         grew = false;
-        FOR_EACH(member, component->members) {
+        FOR_EACH (member, component->members) {
             grew |= study(flow, *member);
         }
     }
@@ -200,10 +207,10 @@ static void check_function(Flow *flow, const Function *function) {
 
 void check_origins(Analysis *analysis) {
     Flow flow = {.analysis = analysis, .slots = NEW_ARRAY(&analysis->scratch, Slots, analysis->program->type_count)};
-    FOR_EACH(component, analysis->components) {
+    FOR_EACH (component, analysis->components) {
         if (component->is_recursive)
             settle_recursion(&flow, component);
-        FOR_EACH(member, component->members) {
+        FOR_EACH (member, component->members) {
             if (has_sound_body(*member))
                 check_function(&flow, *member);
         }

@@ -23,8 +23,8 @@ static void count_reference(Flow *flow, const Type *type, Slots *slots) {
 
 static Slots count_fields(Flow *flow, const Type *type) {
     Slots slots = {0};
-    FOR_EACH(variant, type->variants) {
-        FOR_EACH(field, *variant) {
+    FOR_EACH (variant, type->variants) {
+        FOR_EACH (field, *variant) {
             const Slots *inner = slots_of(flow, field->type);
             if (slots.count + inner->count > MAX_SLOTS)
                 return no_slots;

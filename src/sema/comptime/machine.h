@@ -7,7 +7,7 @@
 
 #include "sema/comptime/comptime.h"
 
-enum { COMPTIME_DEFAULT_STEPS = 20 * 1000 * 1000, COMPTIME_MAX_CALLS = 1024, COMPTIME_MEMORY_MIB = 256 };
+enum { COMPTIME_DEFAULT_STEPS = 20 * 1000 * 1000, COMPTIME_MAX_CALLS = 1024, COMPTIME_MEMORY_MIB = 64 };
 
 typedef uint64_t Address;
 
