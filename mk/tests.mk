@@ -34,6 +34,8 @@ $(RUNTIME_SUITES): $(RUNTIME_OBJECTS) $(TEST_HARNESS)
 $(RUNTIME_SUITES): private LIBS = $(RUNTIME_LIBS)
 $(DEVICE_SUITES): $(DEVICE_HARNESS) | $(LIBRUDA)
 $(RUN_SUITES): private LIBS = $(LINK_RUNTIME)
+# Static, for a GPU machine that has no MPFR.
+$(BUILD)/tests/run/maths: private LIBS += -l:libmpfr.a -l:libgmp.a
 $(STDLIB_SUITES): | $(LIBRUDASTD)
 $(STDLIB_SUITES): private LIBS = -lrudastd $(LINK_RUNTIME)
 
