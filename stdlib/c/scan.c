@@ -1,0 +1,78 @@
+// ruda_scan: from an operation and two dtypes to an instance of std::scan.
+#include "operands.h"
+#include "scan_extreme.h"
+#include "scan_float.h"
+#include "scan_integer.h"
+
+#define PARAMETERS ruda_stream *, const ruda_tensor *, const ruda_tensor *, int32_t, bool, bool
+typedef ruda_status (*Plain)(PARAMETERS);
+typedef ruda_status (*WithSign)(PARAMETERS, uint64_t sign);
+typedef ruda_status (*WithOrder)(PARAMETERS, uint64_t keep, uint64_t flip);
+
+typedef struct {
+    ruda_stream *stream;
+    ruda_op op;
+    ruda_dtype dtype;    // the input's, as the caller gave it
+    ruda_tensor in, out; // as the instances take them
+    int axis;
+    bool exclusive, reverse;
+} Call;
+
+#define OPERANDS(call) (call)->stream, &(call)->in, &(call)->out, (call)->axis, (call)->exclusive, (call)->reverse
+
+static ruda_status accumulate(const Call *call) {
+    static const Plain sums[] = {INTEGERS(scan_integer_sum), FLOATS(scan_float_sum)};
+    static const Plain products[] = {INTEGERS(scan_integer_product), FLOATS(scan_float_product)};
+    return (call->op == RUDA_SUM ? sums : products)[call->in.dtype](OPERANDS(call));
+}
+
+static ruda_status widen_halves(const Call *call) {
+    static const Plain sums[] = {HALVES(scan_float_wide_sum)};
+    static const Plain products[] = {HALVES(scan_float_wide_product)};
+    return (call->op == RUDA_SUM ? sums : products)[call->in.dtype](OPERANDS(call));
+}
+
+static ruda_status widen_integers(const Call *call) {
+    static const WithSign sums[] = {NARROW(scan_integer_wide_sum)};
+    static const WithSign products[] = {NARROW(scan_integer_wide_product)};
+    return (call->op == RUDA_SUM ? sums : products)[call->in.dtype](OPERANDS(call), dtype_sign_bit(call->dtype));
+}
+
+static ruda_status run_extreme(const Call *call, OrderMasks order) {
+    static const WithOrder extremes[] = {INTEGERS(scan_extreme_of), FLOATS(scan_extreme_of)};
+    return extremes[call->in.dtype](OPERANDS(call), order.keep, order.flip);
+}
+
+static ruda_status dispatch(const Call *call, ruda_dtype out_dtype) {
+    if (out_dtype == RUDA_BOOL) // as in NumPy, bools add as `or` and multiply as `and`
+        return run_extreme(call, (OrderMasks){.flip = call->op == RUDA_MIN || call->op == RUDA_PROD});
+    if (call->op == RUDA_MIN || call->op == RUDA_MAX)
+        return run_extreme(call, order_masks(call->op, call->dtype));
+    if (call->out.dtype == call->in.dtype)
+        return accumulate(call);
+    return dtype_is_float(call->dtype) ? widen_halves(call) : widen_integers(call);
+}
+
+ruda_status ruda_scan(ruda_stream *stream, ruda_op op, const ruda_tensor *in, const ruda_tensor *out, int axis,
+                      unsigned flags) {
+    if (op_name(op) && op != RUDA_SUM && op != RUDA_PROD && op != RUDA_MIN && op != RUDA_MAX)
+        return ruda_stream_fail(stream, RUDA_ERROR_UNSUPPORTED,
+                                "ruda_scan takes RUDA_SUM, RUDA_PROD, RUDA_MIN and RUDA_MAX, but was given %s",
+                                op_name(op));
+    ruda_status status = check_operands(stream, "ruda_scan", op, in, out);
+    if (status != RUDA_OK)
+        return status;
+    if (flags & ~(unsigned)(RUDA_SCAN_EXCLUSIVE | RUDA_SCAN_REVERSE))
+        return ruda_stream_fail(
+            stream, RUDA_ERROR_INVALID_ARGUMENT,
+            "ruda_scan takes the flags RUDA_SCAN_EXCLUSIVE and RUDA_SCAN_REVERSE, but was given %#x", flags);
+    Call call = {.stream = stream,
+                 .op = op,
+                 .dtype = in->dtype,
+                 .in = tensor_as(in, dtype_shared(in->dtype)),
+                 .out = tensor_as(out, dtype_shared(out->dtype)),
+                 .axis = axis,
+                 .exclusive = flags & RUDA_SCAN_EXCLUSIVE,
+                 .reverse = flags & RUDA_SCAN_REVERSE};
+    return dispatch(&call, out->dtype);
+}
