@@ -1,0 +1,120 @@
+"""The compiler's own speed. Usage: compiler.py RUDAC
+
+Times `--check` on generated programs of two sizes, in which every function is instantiated, and the way from saxpy's
+source to PTX beside nvcc's, if there is one. Times are the median wall time of several runs.
+"""
+
+import os
+import shutil
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+# About what kernels are made of: a struct, an enum, an impl of a trait, generics, loops and arithmetic.
+SECTION = """
+struct Window@ {
+    low: f32,
+    high: f32,
+}
+
+enum Step@ {
+    Keep,
+    Scale(f32),
+    Clamp(Window@),
+}
+
+impl Apply for Step@ {
+    fn apply(&self, x: f32) -> f32 {
+        match *self {
+            Step@::Keep => x,
+            Step@::Scale(by) => x * by,
+            Step@::Clamp(window) => min(max(x, window.low), window.high),
+        }
+    }
+}
+
+fn total@<A: Apply, comptime N: usize>(step: A, x: &[f32], first: usize) -> f32 {
+    let mut sum = 0.0;
+    for i in 0..N {
+        if first + i < x.len() {
+            sum += step.apply(x[first + i]);
+        }
+    }
+    sum
+}
+
+export kernel run@(low: f32, x: &[f32], out: &mut [f32]) {
+    let i = ABSOLUTE_POS;
+    if i >= out.len() {
+        return;
+    }
+    let step = if i % 2 == 0 { Step@::Keep } else { Step@::Clamp(Window@ { low, high: @.5 }) };
+    out[i] = total@::<Step@, 4>(step, x, i * 4) + total@::<Step@, 1>(Step@::Scale(2.0), x, i);
+}
+"""
+
+SAXPY_CU = """
+__global__ void saxpy(float a, const float *x, float *y, size_t n) {
+    size_t i = blockIdx.x * size_t(blockDim.x) + threadIdx.x;
+    if (i < n)
+        y[i] += a * x[i];
+}
+"""
+
+
+def run_once(command: list[str]) -> tuple[float, float]:
+    """Seconds, and peak memory in MiB."""
+    start = time.perf_counter()
+    process = subprocess.Popen(command)
+    _, status, usage = os.wait4(process.pid, 0)
+    process.returncode = os.waitstatus_to_exitcode(status)
+    if process.returncode:
+        sys.exit(f"failed: {' '.join(command)}")
+    return time.perf_counter() - start, usage.ru_maxrss / 1024
+
+
+def measure(command: list[str], runs: int) -> tuple[float, float]:
+    results = [run_once(command) for _ in range(runs)]
+    return statistics.median(seconds for seconds, _ in results), max(memory for _, memory in results)
+
+
+def time_check(rudac: str, folder: Path, lines: int) -> tuple[float, float]:
+    sections = (SECTION.replace("@", str(i)) for i in range(lines // SECTION.count("\n")))
+    text = "trait Apply { fn apply(&self, x: f32) -> f32; }\n" + "".join(sections)
+    source = folder / "large.rk"
+    source.write_text(text)
+    seconds, memory = measure([rudac, "--check", "--target", "sm_90", str(source)], 5)
+    lines = text.count("\n")
+    print(f"--check, {lines} lines: {seconds:.3f} s, {lines / seconds:.0f} lines a second, {memory:.0f} MiB")
+    return seconds, memory
+
+
+def time_saxpy(rudac: str, folder: Path) -> None:
+    source = Path(__file__).resolve().parent.parent / "examples" / "saxpy.rk"
+    ptx = str(folder / "saxpy.ptx")
+    ours, _ = measure([rudac, str(source), "--target", "sm_90", "--emit", "ptx", "-o", ptx], 15)
+    print(f"saxpy to PTX, rudac: {ours * 1000:.1f} ms")
+    nvcc = shutil.which(os.environ.get("NVCC", "nvcc"))
+    if not nvcc:
+        print("saxpy to PTX, nvcc: skipped, as there is none")
+        return
+    (folder / "saxpy.cu").write_text(SAXPY_CU)
+    theirs, _ = measure([nvcc, "-O3", "-arch=sm_90", "-ptx", str(folder / "saxpy.cu"), "-o", ptx], 5)
+    print(f"saxpy to PTX, nvcc: {theirs * 1000:.1f} ms, {theirs / ours:.1f} times as long")
+
+
+def main() -> None:
+    if len(sys.argv) != 2:
+        sys.exit(__doc__)
+    with tempfile.TemporaryDirectory() as folder:
+        small = time_check(sys.argv[1], Path(folder), 50_000)
+        large = time_check(sys.argv[1], Path(folder), 500_000)
+        print(f"ten times the source: {large[0] / small[0]:.1f} times the time, {large[1] / small[1]:.1f} times the memory")
+        time_saxpy(sys.argv[1], Path(folder))
+
+
+if __name__ == "__main__":
+    main()
