@@ -11,6 +11,8 @@
 
 enum { PARAM_ARGS, PARAM_CONTEXT, PARAM_RECORD, AXES = 3, FRAME_ALIGN = 64 };
 
+static const char UNIT_NAME[] = "unit";
+
 static const char QUICK_PASSES[] = "function(sroa,early-cse,simplifycfg,adce)";
 static const char VECTOR_PASSES[] = "function(loop-vectorize,instcombine<no-verify-fixpoint>,slp-vectorizer,"
                                     "vector-combine,loop-unroll<O3>,instcombine<no-verify-fixpoint>,simplifycfg)";
@@ -51,7 +53,7 @@ static void build_ends(Lowering *l, const CpuUnit *unit, LLVMBasicBlockRef prolo
 }
 
 static LLVMValueRef build_unit(Lowering *l, const Function *kernel, CpuUnit *unit) {
-    LLVMValueRef function = add_function(l, "unit", 3);
+    LLVMValueRef function = add_function(l, UNIT_NAME, 3);
     LLVMSetLinkage(function, LLVMInternalLinkage);
     lower_begin(l, function, kernel);
     unit->context = LLVMGetParam(function, PARAM_CONTEXT);
@@ -138,16 +140,6 @@ void cpu_lower_kernel(Lowering *l, const Function *kernel) {
     l->shared_bytes = shared_bytes;
 }
 
-// The code generator takes its own quick path through a function that is marked so.
-static void hurry_code_generation(Lowering *l) {
-    for (LLVMValueRef function = LLVMGetFirstFunction(l->module); function; function = LLVMGetNextFunction(function)) {
-        if (LLVMGetFunctionCallConv(function) == LLVMFastCallConv) {
-            ir_attribute(l, function, IR_FUNCTION, "optnone", 0);
-            ir_attribute(l, function, IR_FUNCTION, "noinline", 0);
-        }
-    }
-}
-
 // Loops are unrolled only after they are vectorised.
 static const char *thorough_passes(Lowering *l) {
     unsigned level = l->options.opt_level;
@@ -156,12 +148,40 @@ static const char *thorough_passes(Lowering *l) {
     return arena_format(l->arena, "%s,%s", pipeline_for_level(2), VECTOR_PASSES);
 }
 
+static bool leaves_its_block(LLVMValueRef instruction) {
+    for (LLVMUseRef use = LLVMGetFirstUse(instruction); use; use = LLVMGetNextUse(use))
+        if (LLVMGetInstructionParent(LLVMGetUser(use)) != LLVMGetInstructionParent(instruction))
+            return true;
+    return false;
+}
+
+// LLVM would rather redo arithmetic after a stop than keep its result, however long the chain, which is quadratic in an
+// unrolled sum. It does not look through a `freeze`.
+static void keep_results(Lowering *l, LLVMBasicBlockRef block) {
+    for (LLVMValueRef value = LLVMGetFirstInstruction(block); value; value = LLVMGetNextInstruction(value)) {
+        if (!(LLVMIsABinaryOperator(value) || LLVMIsASelectInst(value)) || !leaves_its_block(value))
+            continue;
+        LLVMPositionBuilderBefore(l->builder, LLVMGetNextInstruction(value));
+        LLVMValueRef kept = LLVMBuildFreeze(l->builder, value, "");
+        LLVMReplaceAllUsesWith(value, kept);
+        LLVMSetOperand(kept, 0, value);
+    }
+}
+
+static void split_coroutine(Lowering *l) {
+    LLVMValueRef unit = LLVMGetNamedFunction(l->module, UNIT_NAME);
+    LLVMSetCurrentDebugLocation2(l->builder, NULL);
+    for (LLVMBasicBlockRef block = LLVMGetFirstBasicBlock(unit); block; block = LLVMGetNextBasicBlock(block))
+        keep_results(l, block);
+    machine_transform(l, SPLIT_PASSES);
+}
+
 // Between one barrier or shuffle and the next there is little to gain, and unrolled kernels have hundreds of them.
 void cpu_optimize_kernel(Lowering *l, const Function *kernel) {
     const CpuUnit *unit = l->user;
     bool is_quick = unit->stops && (kernel->effects & (EFFECT_BARRIER | EFFECT_PLANE));
     const char *passes = is_quick ? QUICK_PASSES : thorough_passes(l);
-    machine_optimize(l, unit->stops ? arena_format(l->arena, "coro-early,%s,%s", passes, SPLIT_PASSES) : passes);
-    if (is_quick && !l->has_failed)
-        hurry_code_generation(l);
+    machine_optimize(l, unit->stops ? arena_format(l->arena, "coro-early,%s", passes) : passes);
+    if (unit->stops && !l->has_failed)
+        split_coroutine(l);
 }

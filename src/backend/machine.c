@@ -171,6 +171,10 @@ static void run_passes(Lowering *l, void *passes) {
     }
 }
 
+CodeStatus machine_transform(Lowering *l, const char *passes) {
+    return attempt(l, run_passes, (void *)passes) ? CODE_OK : CODE_PROGRAM_ERROR;
+}
+
 CodeStatus machine_optimize(Lowering *l, const char *passes) {
     const TargetOps *ops = l->target->ops;
     lower_finish_module(l);
@@ -184,7 +188,7 @@ CodeStatus machine_optimize(Lowering *l, const char *passes) {
     passes = passes ? passes : pipeline_for_level(l->options.opt_level);
     char *all =
         arena_format(l->arena, "%s%s%s", passes, ops->last_passes ? "," : "", ops->last_passes ? ops->last_passes : "");
-    return attempt(l, run_passes, all) ? CODE_OK : CODE_PROGRAM_ERROR;
+    return machine_transform(l, all);
 }
 
 // ---- Emitting ----

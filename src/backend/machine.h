@@ -34,6 +34,8 @@ Lowering *machine_open(const Target *target, const Program *program, const CodeO
 // Completes the module, links the maths library in, and runs `passes`, or if that is NULL those of the level.
 // The target's `last_passes` follow either.
 CodeStatus machine_optimize(Lowering *l, const char *passes);
+// Runs more passes after that.
+CodeStatus machine_transform(Lowering *l, const char *passes);
 CodeStatus machine_emit(Lowering *l, CodeFormat format, Bytes *out);
 // Disposes of the module and its context.
 void machine_close(Lowering *l);
