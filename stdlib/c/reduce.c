@@ -1,0 +1,106 @@
+// ruda_reduce: from an operation and two dtypes to an instance of std::reduce.
+//
+// Instances are few because dtypes share them: signed integers and bool go as the unsigned integer of their size.
+#include "operands.h"
+#include "reduce_extreme.h"
+#include "reduce_float.h"
+#include "reduce_index.h"
+#include "reduce_integer.h"
+
+#define TENSORS ruda_stream *, const ruda_tensor *, const ruda_tensor *, int32_t
+typedef ruda_status (*Plain)(TENSORS);
+typedef ruda_status (*WithMean)(TENSORS, bool is_mean);
+typedef ruda_status (*WithSign)(TENSORS, uint64_t sign);
+typedef ruda_status (*WithOrder)(TENSORS, uint64_t keep, uint64_t flip);
+typedef ruda_status (*WithMask)(TENSORS, uint64_t mask, bool is_all);
+
+typedef struct {
+    ruda_stream *stream;
+    ruda_op op;
+    ruda_dtype dtype;    // the input's, as the caller gave it
+    ruda_tensor in, out; // as the instances take them
+    int axis;
+} Call;
+
+#define OPERANDS(call) (call)->stream, &(call)->in, &(call)->out, (call)->axis
+
+static ruda_status accumulate_floats(const Call *call) {
+    static const WithMean totals[] = {FLOATS(reduce_float_total)};
+    static const WithMean wide_totals[] = {HALVES(reduce_float_wide_total)};
+    static const Plain products[] = {FLOATS(reduce_float_product)};
+    static const Plain wide_products[] = {HALVES(reduce_float_wide_product)};
+    bool widens = call->out.dtype != call->in.dtype;
+    if (call->op == RUDA_PROD)
+        return (widens ? wide_products : products)[call->in.dtype](OPERANDS(call));
+    return (widens ? wide_totals : totals)[call->in.dtype](OPERANDS(call), call->op == RUDA_MEAN);
+}
+
+static ruda_status accumulate_integers(const Call *call) {
+    static const Plain sums[] = {INTEGERS(reduce_integer_sum)};
+    static const Plain products[] = {INTEGERS(reduce_integer_product)};
+    static const WithSign wide_sums[] = {NARROW(reduce_integer_wide_sum)};
+    static const WithSign wide_products[] = {NARROW(reduce_integer_wide_product)};
+    static const WithSign means[] = {INTEGERS(reduce_integer_mean)};
+    if (call->op == RUDA_MEAN)
+        return means[call->in.dtype](OPERANDS(call), dtype_sign_bit(call->dtype));
+    if (call->out.dtype == call->in.dtype)
+        return (call->op == RUDA_SUM ? sums : products)[call->in.dtype](OPERANDS(call));
+    return (call->op == RUDA_SUM ? wide_sums : wide_products)[call->in.dtype](OPERANDS(call), dtype_sign_bit(call->dtype));
+}
+
+static ruda_status find_extreme(const Call *call) {
+    static const WithOrder extremes[] = {INTEGERS(reduce_extreme_of), FLOATS(reduce_extreme_of)};
+    OrderMasks order = order_masks(call->op, call->dtype);
+    return extremes[call->in.dtype](OPERANDS(call), order.keep, order.flip);
+}
+
+static ruda_status find_signed_magnitude(Call call) {
+    static const Plain magnitudes[] = {INTEGERS(reduce_extreme_magnitude)};
+    call.in.dtype = call.out.dtype = call.dtype;
+    return magnitudes[dtype_bits(call.dtype)](OPERANDS(&call));
+}
+
+static ruda_status find_index(Call call) {
+    static const WithOrder indices[] = {INTEGERS(reduce_index_of), FLOATS(reduce_index_of)};
+    OrderMasks order = order_masks(call.op, call.dtype);
+    call.out.dtype = RUDA_I64;
+    return indices[call.in.dtype](OPERANDS(&call), order.keep, order.flip);
+}
+
+static ruda_status find_truth(Call call, bool is_all) {
+    static const WithMask truths[] = {INTEGERS(reduce_extreme_truth)};
+    uint64_t mask = dtype_is_float(call.dtype) ? ~dtype_top_bit(call.dtype) : UINT64_MAX; // -0.0 is false
+    call.in.dtype = dtype_bits(call.dtype);
+    call.out.dtype = RUDA_BOOL;
+    return truths[call.in.dtype](OPERANDS(&call), mask, is_all);
+}
+
+ruda_status ruda_reduce(ruda_stream *stream, ruda_op op, const ruda_tensor *in, const ruda_tensor *out, int axis,
+                        unsigned flags) {
+    ruda_status status = check_operands(stream, "ruda_reduce", op, in, out);
+    if (status != RUDA_OK)
+        return status;
+    if (flags != 0)
+        return ruda_stream_fail(stream, RUDA_ERROR_INVALID_ARGUMENT, "ruda_reduce takes no flags, but was given %#x",
+                                flags);
+    Call call = {stream, op, in->dtype, tensor_as(in, dtype_shared(in->dtype)), tensor_as(out, dtype_shared(out->dtype)),
+                 axis};
+    switch (op) {
+    case RUDA_SUM:
+    case RUDA_PROD:
+    case RUDA_MEAN:
+        if (out->dtype == RUDA_BOOL) // as in NumPy, bools add as `or` and multiply as `and`
+            return find_truth(call, op == RUDA_PROD);
+        return dtype_is_float(in->dtype) ? accumulate_floats(&call) : accumulate_integers(&call);
+    case RUDA_ARGMIN:
+    case RUDA_ARGMAX:
+        return find_index(call);
+    case RUDA_ANY:
+    case RUDA_ALL:
+        return find_truth(call, op == RUDA_ALL);
+    default:
+        if (op == RUDA_MAX_ABS && dtype_is_signed_integer(in->dtype))
+            return find_signed_magnitude(call);
+        return find_extreme(&call);
+    }
+}
