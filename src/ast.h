@@ -94,6 +94,7 @@ struct AstPath {
 
 typedef enum {
     ATTRIBUTE_UNROLL,    // on `for`
+    ATTRIBUTE_NO_UNROLL, // on any loop
     ATTRIBUTE_ALIGN,     // (bytes) on `shared`
     ATTRIBUTE_UNCHECKED, // the rest stand on functions
     ATTRIBUTE_FAST_MATH,

@@ -175,20 +175,27 @@ CodeStatus machine_transform(Lowering *l, const char *passes) {
     return attempt(l, run_passes, (void *)passes) ? CODE_OK : CODE_PROGRAM_ERROR;
 }
 
-CodeStatus machine_optimize(Lowering *l, const char *passes) {
-    const TargetOps *ops = l->target->ops;
-    lower_finish_module(l);
-    const char *features = ops->features ? ops->features(l) : NULL;
+static void enable_needed_features(Lowering *l) {
+    const char *features = l->target->ops->features ? l->target->ops->features(l) : NULL;
     if (features) {
         LLVMDisposeTargetMachine(l->machine);
         l->machine = create_machine(l, features);
     }
+}
+
+CodeStatus machine_optimize(Lowering *l, const char *passes) {
+    const TargetOps *ops = l->target->ops;
+    lower_finish_module(l);
+    enable_needed_features(l);
     if (attempt(l, verify, NULL) && !maths_link(l->module))
         report_failure(l, "the maths library did not link");
     passes = passes ? passes : pipeline_for_level(l->options.opt_level);
     char *all =
         arena_format(l->arena, "%s%s%s", passes, ops->last_passes ? "," : "", ops->last_passes ? ops->last_passes : "");
-    return machine_transform(l, all);
+    CodeStatus status = machine_transform(l, all);
+    if (status == CODE_OK)
+        enable_needed_features(l); // optimised code may need more
+    return status;
 }
 
 // ---- Emitting ----

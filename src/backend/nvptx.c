@@ -156,9 +156,29 @@ static uint32_t version_for(const char *text) {
     return version;
 }
 
+// Whether the optimiser has made one load serve for several addresses, of which this is one.
+static bool is_merged(LLVMValueRef address) {
+    for (LLVMUseRef use = LLVMGetFirstUse(address); use; use = LLVMGetNextUse(use)) {
+        LLVMValueRef user = LLVMGetUser(use);
+        if (LLVMIsAPHINode(user) || LLVMIsASelectInst(user) || (LLVMIsAGetElementPtrInst(user) && is_merged(user)))
+            return true;
+    }
+    return false;
+}
+
+// Such a load from a parameter needs `cvta.param`. Without it, every unit copies the whole parameter to local memory.
+static uint32_t version_for_params(const Lowering *l) {
+    unsigned by_value = LLVMGetEnumAttributeKindForName("byval", strlen("byval"));
+    for (LLVMValueRef function = LLVMGetFirstFunction(l->module); function; function = LLVMGetNextFunction(function))
+        for (unsigned i = 0; i < LLVMCountParams(function); i++)
+            if (LLVMGetEnumAttributeAtIndex(function, i + 1, by_value) && is_merged(LLVMGetParam(function, i)))
+                return 77;
+    return 0;
+}
+
 // The oldest version that works, so that the oldest driver can load it.
 static const char *features(Lowering *l) {
-    uint32_t version = 0;
+    uint32_t version = version_for_params(l);
     FOR_EACH (use, l->foreign) {
         uint32_t needed = version_for((*use)->builtin->text);
         version = needed > version ? needed : version;

@@ -144,6 +144,10 @@ static void lower_loop(Lowering *l, const Expr *expr) {
     lower_expr(l, expr->operands.items[0]);
     if (has_hooks && !l->is_dead)
         ops->loop_latch(l, mark);
+    if (expr->stays_rolled && !l->is_dead) {
+        ir_loop_hint(l, LLVMBuildBr(l->builder, head), "llvm.loop.unroll.disable");
+        l->is_dead = true;
+    }
     ir_jump(l, head);
 }
 

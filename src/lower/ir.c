@@ -259,3 +259,14 @@ void ir_metadata(Lowering *l, LLVMValueRef instruction, const char *name, LLVMVa
     LLVMValueRef node = LLVMMetadataAsValue(l->context, LLVMMDNodeInContext2(l->context, nodes, count));
     LLVMSetMetadata(instruction, LLVMGetMDKindIDInContext(l->context, name, (unsigned)strlen(name)), node);
 }
+
+// A loop's metadata starts with a reference to itself.
+void ir_loop_hint(Lowering *l, LLVMValueRef back_edge, const char *hint) {
+    static const char kind[] = "llvm.loop";
+    LLVMMetadataRef name = LLVMMDStringInContext2(l->context, hint, strlen(hint));
+    LLVMMetadataRef items[] = {LLVMTemporaryMDNode(l->context, NULL, 0), LLVMMDNodeInContext2(l->context, &name, 1)};
+    LLVMMetadataRef loop = LLVMMDNodeInContext2(l->context, items, COUNT_OF(items));
+    LLVMMetadataReplaceAllUsesWith(items[0], loop);
+    LLVMSetMetadata(back_edge, LLVMGetMDKindIDInContext(l->context, kind, sizeof kind - 1),
+                    LLVMMetadataAsValue(l->context, loop));
+}

@@ -78,6 +78,7 @@ struct Expr {
     Operator op;
     bool is_checked;
     bool is_exited;               // a BLOCK that some EXIT targets
+    bool stays_rolled;            // a LOOP that the optimiser must not unroll
     bool is_comptime, is_settled; // the checker's own, as is `pending`
     Span span;
     const Type *type;

@@ -33,7 +33,9 @@ static void leave_unless(Checker *c, Loop *loop, Expr *block, Expr *condition) {
 }
 
 static Expr *end_loop(Checker *c, Loop *loop, Expr *round) {
-    add_operand(c, loop->exit, new_unary(c, EXPR_LOOP, loop->ast->span, c->sema->never, round));
+    Expr *repeat = new_unary(c, EXPR_LOOP, loop->ast->span, c->sema->never, round);
+    repeat->stays_rolled = ast_attribute(loop->ast->loop.attributes, ATTRIBUTE_NO_UNROLL);
+    add_operand(c, loop->exit, repeat);
     loop->exit->type = loop->exit->is_exited && loop->type ? loop->type : c->sema->never;
     return loop->exit;
 }
@@ -217,6 +219,8 @@ Expr *check_for(Checker *c, const AstExpr *ast) {
     begin_loop(c, &loop, ast, c->sema->unit);
     if (is_method(head, "rev", 0) && is_method(head->call.callee, "step_by", 1))
         return report(c, head->span, "write `.rev()` before `.step_by()`");
+    if (unrolls && ast_attribute(ast->loop.attributes, ATTRIBUTE_NO_UNROLL))
+        return report(c, head->span, "a loop cannot be both `#[unroll]` and `#[no_unroll]`");
     if (!read_range(head, &range))
         return loop_over_items(c, &loop, unrolls);
     if (!check_range(c, &range))

@@ -16,6 +16,7 @@ typedef struct {
 
 static const AttributeInfo table[] = {
     [ATTRIBUTE_UNROLL] = {"unroll", ON_FOR, "a `for` loop", "", "", false},
+    [ATTRIBUTE_NO_UNROLL] = {"no_unroll", ON_LOOP, "a loop", "", "", false},
     [ATTRIBUTE_ALIGN] = {"align", ON_SHARED, "a `shared` declaration", "c", "(bytes)", false},
     [ATTRIBUTE_UNCHECKED] = {"unchecked", ON_FUNCTION, "a function", "", "", false},
     [ATTRIBUTE_FAST_MATH] = {"fast_math", ON_FUNCTION, "a function", "", "", false},

@@ -73,7 +73,7 @@ static void resolve_match(Resolver *resolver, const AstExpr *expr) {
 // A jump in a `while` condition belongs to that loop; one in a `for`'s range, to the loop around it.
 static void resolve_loop(Resolver *resolver, AstExpr *expr) {
     uint32_t outer = resolver->local_stack.count;
-    resolve_attributes(resolver, &expr->loop.attributes, expr->kind == AST_FOR ? ON_FOR : ON_OTHER);
+    resolve_attributes(resolver, &expr->loop.attributes, expr->kind == AST_FOR ? ON_FOR | ON_LOOP : ON_LOOP);
     if (expr->kind == AST_FOR) {
         resolve_expr(resolver, expr->loop.head);
         resolve_pattern(resolver, expr->loop.pattern, BIND_VARIABLE);

@@ -222,6 +222,7 @@ typedef enum {
     ON_TRAIT_FUNCTION = 1 << 4,
     ON_BODYLESS_FUNCTION = 1 << 5,
     ON_VALUELESS_CONST = 1 << 6,
+    ON_LOOP = 1 << 7,
 } AttributePlace;
 
 // `places` has every AttributePlace that describes the bearer.
