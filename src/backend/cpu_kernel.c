@@ -5,6 +5,7 @@
 #include "backend/cpu.h"
 #include "backend/cpu_unit.h"
 #include "backend/pipeline.h"
+#include "lower/host.h"
 #include "lower/ir.h"
 
 #include <ruda/module.h>
@@ -71,6 +72,7 @@ static LLVMValueRef build_unit(Lowering *l, const Function *kernel, CpuUnit *uni
     ir_jump(l, unit->leave);
     build_ends(l, unit, prologue, body);
     lower_end(l);
+    host_limit_stack(l, function, kernel);
     return function;
 }
 

@@ -57,14 +57,6 @@ static void report_failure(Lowering *l, const char *message) {
     }
 }
 
-static void on_diagnostic(LLVMDiagnosticInfoRef info, void *lowering) {
-    if (LLVMGetDiagInfoSeverity(info) != LLVMDSError)
-        return;
-    char *message = LLVMGetDiagInfoDescription(info);
-    report_failure(lowering, message);
-    LLVMDisposeMessage(message);
-}
-
 typedef struct {
     Lowering *l;
     jmp_buf point;
@@ -73,12 +65,27 @@ typedef struct {
 // LLVM gives its fatal error handler no context.
 static _Thread_local Escape *escape; // NOLINT(cppcoreguidelines-avoid-non-const-global-variables)
 
+static void abandon(void) {
+    escape->l->is_abandoned = true;
+    longjmp(escape->point, 1);
+}
+
 static void on_fatal_error(const char *message) {
     if (!escape)
         abort();
     report_failure(escape->l, message);
-    escape->l->is_abandoned = true;
-    longjmp(escape->point, 1);
+    abandon();
+}
+
+// Left to carry on, the code generator can crash on what it has just refused.
+static void on_diagnostic(LLVMDiagnosticInfoRef info, void *lowering) {
+    if (LLVMGetDiagInfoSeverity(info) != LLVMDSError)
+        return;
+    char *message = LLVMGetDiagInfoDescription(info);
+    report_failure(lowering, message);
+    LLVMDisposeMessage(message);
+    if (escape)
+        abandon();
 }
 
 // False if the work, or anything before it, failed.

@@ -79,12 +79,14 @@ static Bytes bitcode_of(Lowering *l) {
     return bytes;
 }
 
+// Only here can a bad asm or intrinsic be traced to its use, so a piece that has any also generates code, as a trial.
 static CodeStatus close_bitcode(Lowering *l, Bytes *out) {
-    bool has_failed = l->has_failed;
-    if (!has_failed && out)
+    if (!l->has_failed && out)
         *out = bitcode_of(l);
+    if (!l->has_failed && out && l->foreign.count)
+        machine_emit(l, CODE_BINARY, &(Bytes){0});
     machine_close(l);
-    return has_failed ? CODE_PROGRAM_ERROR : CODE_OK;
+    return l->has_failed ? CODE_PROGRAM_ERROR : CODE_OK;
 }
 
 // Host code only plans, so it gains nothing from the slower levels.
@@ -110,13 +112,17 @@ static bool claim_code(Batch *batch, Bytes bitcode, CpuCode **found) {
     return is_first;
 }
 
+// Line tables are not ready to be written yet, and a trial must blame the same kernel whatever the threads do.
+static bool can_share(const Lowering *l) {
+    return !l->has_failed && !l->options.debug_info && !l->foreign.count;
+}
+
 static CodeStatus compile_cpu_kernel(Batch *batch, Piece *piece, Outcome *outcome) {
     const Function *kernel = piece->kernels[0];
     Lowering *l = machine_open(target_of(piece->program), piece->program, &batch->request->code, &outcome->diags);
     cpu_lower_kernel(l, kernel);
     piece->infos[0] = (KernelInfo){.symbol = kernel->name, .static_shared_bytes = (uint32_t)l->shared_bytes};
-    // Line tables are not ready to be written yet, so with them no kernel is shared.
-    if (!l->has_failed && !l->options.debug_info && !claim_code(batch, bitcode_of(l), &outcome->code))
+    if (can_share(l) && !claim_code(batch, bitcode_of(l), &outcome->code))
         return close_bitcode(l, NULL);
     cpu_optimize_kernel(l, kernel);
     return close_bitcode(l, &piece->bytes);

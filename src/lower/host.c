@@ -6,12 +6,16 @@
 #include "lower/ir.h"
 
 #include <assert.h>
+#include <inttypes.h>
 #include <ruda/module.h>
 
 enum { PARAM_CALL, PARAM_ARGS, PARAM_RESULT, PARAM_COUNT };
 
 // A plain fn of up to so many nodes, its callees' included, is expanded in place. Others are compiled once and called.
 enum { EXPANDED_NODES = 48 };
+
+// Small slots are not counted against the limit: most end up in registers, or share their space.
+enum { MAX_STACK_BYTES = 1 << 20, SMALL_SLOT_BYTES = 4096 };
 
 static_assert(sizeof(ruda_launch_shape) == LAUNCH_SHAPE_WORDS * sizeof(uint64_t), "a shape is a row of words");
 
@@ -238,6 +242,21 @@ static Val lower_host_builtin(Lowering *l, const Expr *expr, const Val *args) {
 
 // ---- Functions
 
+void host_limit_stack(Lowering *l, LLVMValueRef function, const Function *source) {
+    uint64_t bytes = 0;
+    for (LLVMValueRef slot = LLVMGetFirstInstruction(LLVMGetEntryBasicBlock(function)); slot;
+         slot = LLVMGetNextInstruction(slot)) {
+        uint64_t size = LLVMIsAAllocaInst(slot) ? ir_size(l, LLVMGetAllocatedType(slot)) : 0;
+        bytes += size > SMALL_SLOT_BYTES ? size : 0;
+    }
+    if (bytes <= MAX_STACK_BYTES)
+        return;
+    diag_error(l->diags, source->item->span,
+               "the variables of `%s` take %" PRIu64 " bytes, but on the CPU a function may have at most %d",
+               source->name, bytes, MAX_STACK_BYTES);
+    l->has_failed = true;
+}
+
 static const Val *load_parameters(Lowering *l, const Function *function) {
     uint64_t *offsets = NEW_ARRAY(l->arena, uint64_t, function->param_count + 1);
     kernel_arg_offsets(function, offsets);
@@ -259,6 +278,7 @@ static void lower_host_fn(Lowering *l, const Function *function) {
         return_status(l, ir_i32(l, RUDA_OK));
     }
     lower_end(l);
+    host_limit_stack(l, host_declare(l, l->program, function), function);
 }
 
 void lower_host_fns(Lowering *l) {

@@ -26,3 +26,6 @@ LLVMValueRef host_launch(Lowering *l, LLVMValueRef call, LLVMValueRef kernel, co
 
 // Ends the call as `fail` does, and gives the status. `words` are i64s.
 LLVMValueRef host_fail(Lowering *l, LLVMValueRef call, const char *format, const LLVMValueRef *words, unsigned count);
+
+// Reports `source` if its code, `function`, would take more of a thread's stack than is safe.
+void host_limit_stack(Lowering *l, LLVMValueRef function, const Function *source);
