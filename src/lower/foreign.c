@@ -4,6 +4,7 @@
 #include "lower/internal.h"
 
 #include <ctype.h>
+#include <fnmatch.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -55,6 +56,38 @@ static LLVMValueRef check_operand_numbers(const Foreign *call, const char *text)
     return ir_i32(call->l, 0);
 }
 
+static bool matches(const char *pattern, const char *text) {
+    return fnmatch(pattern, text, FNM_EXTMATCH) == 0;
+}
+
+// An input that is a number shares that output's register, which no other input may.
+static bool is_input(const char *constraint, unsigned outputs, bool *is_tied) {
+    if (!matches("+([0-9])", constraint))
+        return matches("@(+([a-zA-Z])|{+([!{}])})", constraint);
+    unsigned long output = strtoul(constraint, NULL, 10);
+    if (output >= outputs || is_tied[output])
+        return false;
+    is_tied[output] = true;
+    return true;
+}
+
+// Outputs come first, then inputs, then clobbers.
+static bool is_well_formed(const Foreign *call, const char *constraints) {
+    bool *is_tied = NEW_ARRAY(call->l->arena, bool, call->result_count);
+    char *rest = *constraints ? arena_format(call->l->arena, "%s", constraints) : NULL;
+    bool is_good = true;
+    for (unsigned i = 0; rest && is_good; i++) {
+        const char *constraint = strsep(&rest, ",");
+        if (i < call->result_count)
+            is_good = matches("=?(&)@(+([a-zA-Z])|{+([!{}])})", constraint);
+        else if (i < call->result_count + call->arg_count)
+            is_good = is_input(constraint, call->result_count, is_tied);
+        else
+            is_good = matches("~{+([!{}])}", constraint);
+    }
+    return is_good;
+}
+
 static LLVMValueRef call_asm(const Foreign *call) {
     const BuiltinUse *use = call->expr->builtin;
     const char *constraints = use->constraint ? use->constraint : "";
@@ -70,6 +103,8 @@ static LLVMValueRef call_asm(const Foreign *call) {
                       constraints, outputs, plural(outputs), inputs, plural(inputs), call->result_count,
                       call->arg_count);
     }
+    if (!is_well_formed(call, constraints))
+        return refuse(call, "the constraints `%s` are not of the form `=r,r,~{memory}`", constraints);
     if (!check_operand_numbers(call, use->text))
         return NULL;
     return ir_asm(call->l, use->text, constraints, result_type(call), call->args, call->arg_count);
