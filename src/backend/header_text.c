@@ -73,7 +73,6 @@ static const char *const reserved_patterns[] = {
     "?(u)int*_t",
     "@(?(U)INT*|SIZE|PTRDIFF|WCHAR|WINT|SIG_ATOMIC|?(U|S)CHAR|?(U)SHRT|?(U)?(L)LONG|FLT|DBL|RAND)_@(MIN|MAX|WIDTH)",
     "RUDA_*[!_]",
-    "ruda_@(alloc|free|upload|download|sync|@(call|cpu|device|stream)_*[!_])",
 };
 
 // Such a name is the compiler's, whatever follows.
