@@ -80,6 +80,9 @@ struct Expr {
     bool is_exited;               // a BLOCK that some EXIT targets
     bool stays_rolled;            // a LOOP that the optimiser must not unroll
     bool is_comptime, is_settled; // the checker's own, as is `pending`
+    // A source offset, or 0: of a written BLOCK's `{`; for a use or BORROW of a constant that `let` names, of that
+    // name.
+    uint32_t declared_at;
     Span span;
     const Type *type;
     Exprs operands;

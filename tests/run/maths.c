@@ -254,14 +254,15 @@ static double largest_error(const Batch *batch, size_t *worst) {
 TEST_LOOP(is_within_its_bound, LENGTH(functions) * FORMAT_COUNT) {
     const char *samples = getenv("MATHS_SAMPLES");
     size_t count = SPECIAL_PAIRS + (samples ? strtoul(samples, NULL, 10) : 2000);
-    uint8_t *memory = malloc(count * 4 * sizeof(double));
+    size_t room = count * sizeof(double);
+    uint8_t *memory = malloc(4 * room);
     Batch batch = {.format = (FormatId)(_i % FORMAT_COUNT),
                    .function = (uint32_t)_i / FORMAT_COUNT,
                    .count = count,
                    .x = memory,
-                   .y = memory + (count * sizeof(double)),
-                   .out = memory + (2 * count * sizeof(double)),
-                   .n = (int32_t *)(memory + (3 * count * sizeof(double)))};
+                   .y = memory + room,
+                   .out = memory + (2 * room),
+                   .n = (int32_t *)(memory + (3 * room))};
     fill(&batch);
     run(&batch);
     size_t worst = 0;

@@ -110,6 +110,14 @@ static NodeId build_access(Builder *builder, const Expr *expr) {
     return place.slots;
 }
 
+// A `let` of a constant leaves no LET in the tree, so its scope is found in the source.
+static uint32_t depth_at(const Builder *builder, uint32_t offset) {
+    const Scope *scope = builder->scope;
+    while (scope->block && (scope->block->declared_at == 0 || scope->block->declared_at >= offset))
+        scope = scope->outer;
+    return scope->depth;
+}
+
 static NodeId build_borrow(Builder *builder, const Expr *expr) {
     Flow *flow = builder->flow;
     Place place = locate(builder, expr->operands.items[0]);
@@ -119,7 +127,8 @@ static NodeId build_borrow(Builder *builder, const Expr *expr) {
     if (place.is_behind)
         add_edge(builder, place.reference, value);
     else if (!place.local || !place.local->is_shared)
-        list_push(builder->arena, &flow->borrows, (Borrow){.expr = expr, .local = place.local, .node = value});
+        list_push(builder->arena, &flow->borrows,
+                  (Borrow){expr, place.local, value, depth_at(builder, expr->declared_at)});
     return value;
 }
 

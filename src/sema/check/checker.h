@@ -72,7 +72,8 @@ typedef struct {
 typedef struct {
     Local *local;
     Expr *constant;
-    bool is_untyped; // an unrolled loop's variable: `integer`, typed at each use
+    uint32_t declared_at; // of a constant that a pattern binds
+    bool is_untyped;      // an unrolled loop's variable: `integer`, typed at each use
     __int128 integer;
 } Binding;
 

@@ -132,6 +132,7 @@ static void check_unreachable(Checker *c, const AstExpr *ast, uint32_t first) {
 
 Expr *check_block(Checker *c, const AstExpr *ast, const Type *expected) {
     Expr *block = new_block(c, ast->span);
+    block->declared_at = ast->span.begin;
     for (uint32_t i = 0; i < ast->block.statements.count; i++) {
         const AstExpr *statement = ast->block.statements.items[i];
         Expr *end = check_statement(c, block, statement);

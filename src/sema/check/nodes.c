@@ -56,7 +56,9 @@ Expr *new_index(Checker *c, Span span, const Type *type, Expr *base, Expr *index
 }
 
 Expr *new_borrow(Checker *c, Expr *place, bool is_mutable) {
-    return new_unary(c, EXPR_BORROW, place->span, type_ref(c->sema, place->type, is_mutable), place);
+    Expr *borrow = new_unary(c, EXPR_BORROW, place->span, type_ref(c->sema, place->type, is_mutable), place);
+    borrow->declared_at = place->declared_at;
+    return borrow;
 }
 
 Expr *new_builtin(Checker *c, BuiltinUse use, Span span, const Type *type, Expr *operand) {

@@ -9,8 +9,11 @@ static Expr *local_value(Checker *c, const Symbol *symbol, Span span, const Type
     const Binding *binding = binding_of(c, symbol);
     if (binding->is_untyped)
         return untyped_integer(c, span, binding->integer, expected);
-    if (binding->constant)
-        return as_value(c, binding->constant, span);
+    if (binding->constant) {
+        Expr *value = as_value(c, binding->constant, span);
+        value->declared_at = binding->declared_at;
+        return value;
+    }
     if (binding->local)
         return read_local(c, binding->local, span);
     if (c->instance->function.has_errors)

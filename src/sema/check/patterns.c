@@ -231,7 +231,7 @@ Pattern check_pattern(Checker *c, const AstPattern *ast, Expr *subject) {
 }
 
 static void bind_name(Checker *c, Expr *block, const AstPattern *ast, Expr *value) {
-    Binding binding = {.constant = value};
+    Binding binding = {.constant = value, .declared_at = ast->span.begin};
     if (ast->is_mutable || !value->is_comptime) {
         binding = (Binding){.local = declare(c, block, ast->name, value, ast->is_mutable)};
         binding.local->span = ast->span;
