@@ -44,8 +44,6 @@ static void report_failure(Lowering *l, const char *message) {
     if (strstr(message, "stack frame size") || strstr(message, "local memory")) {
         diag_error(l->diags, span, "this kernel's %s variables take more memory than %s has for them",
                    strstr(message, "stack") ? "local" : "shared", target);
-    } else if (strstr(message, "parameter space overflowed")) {
-        diag_error(l->diags, span, "this kernel's parameters are too large for %s", target);
     } else if (use && use->builtin->id == BUILTIN_ASM) {
         diag_error(l->diags, use->span, "%s does not accept the asm `%s` with the constraints `%s` and these types",
                    target, use->builtin->text, use->builtin->constraint);
@@ -218,6 +216,8 @@ static Bytes keep(Lowering *l, const char *data, size_t size) {
 
 static void generate(Lowering *l, void *data) {
     const Emission *emission = data;
+    if (l->target->ops->before_emission)
+        l->target->ops->before_emission(l);
     LLVMMemoryBufferRef buffer = NULL;
     char *message = NULL;
     if (LLVMTargetMachineEmitToMemoryBuffer(l->machine, l->module, emission->type, &message, &buffer))

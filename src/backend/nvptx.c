@@ -4,7 +4,14 @@
 #include <llvm-c/Target.h>
 #include <string.h>
 
-enum { WARP = 32, SPIN_NANOSECONDS = 20 };
+enum {
+    WARP = 32,
+    SPIN_NANOSECONDS = 20,
+    OLD_MAX_PARAM_BYTES = 4096,
+    MAX_PARAM_BYTES = 32764,
+    CVTA_PARAM_VERSION = 77,
+    LARGE_PARAMS_VERSION = 81
+};
 
 static void initialize(void) {
     LLVMInitializeNVPTXTargetInfo();
@@ -168,17 +175,17 @@ static bool is_merged(LLVMValueRef address) {
 
 // Such a load from a parameter needs `cvta.param`. Without it, every unit copies the whole parameter to local memory.
 static uint32_t version_for_params(const Lowering *l) {
-    unsigned by_value = LLVMGetEnumAttributeKindForName("byval", strlen("byval"));
+    unsigned by_value = ir_attribute_kind("byval");
     for (LLVMValueRef function = LLVMGetFirstFunction(l->module); function; function = LLVMGetNextFunction(function))
         for (unsigned i = 0; i < LLVMCountParams(function); i++)
             if (LLVMGetEnumAttributeAtIndex(function, i + 1, by_value) && is_merged(LLVMGetParam(function, i)))
-                return 77;
+                return CVTA_PARAM_VERSION;
     return 0;
 }
 
 // The oldest version that works, so that the oldest driver can load it.
 static const char *features(Lowering *l) {
-    uint32_t version = version_for_params(l);
+    uint32_t version = l->most_param_bytes > OLD_MAX_PARAM_BYTES ? LARGE_PARAMS_VERSION : version_for_params(l);
     FOR_EACH (use, l->foreign) {
         uint32_t needed = version_for((*use)->builtin->text);
         version = needed > version ? needed : version;
@@ -208,7 +215,9 @@ const TargetOps nvptx_ops = {
     .atomic_update = nvptx_atomic_update,
     .has_line_directives = true,
     .max_static_shared = UINT64_C(48) * 1024,
+    .max_param_bytes = MAX_PARAM_BYTES,
     .mark_kernel = mark_kernel,
     .mark_memory_param = mark_memory_param,
     .features = features,
+    .before_emission = nvptx_split_copies,
 };

@@ -9,3 +9,4 @@ LLVMValueRef nvptx_is_global(Lowering *l, LLVMValueRef pointer);
 LLVMValueRef nvptx_load_cached(Lowering *l, LLVMTypeRef type, LLVMValueRef pointer, CacheHint hint);
 void nvptx_store_cached(Lowering *l, LLVMValueRef value, LLVMValueRef pointer, CacheHint hint);
 LLVMValueRef nvptx_atomic_update(Lowering *l, const AtomicUpdate *update);
+void nvptx_split_copies(Lowering *l);

@@ -1,5 +1,56 @@
-// The PTX accesses that LLVM cannot write from plain IR: those with cache hints, and ordered atomics.
+// The PTX accesses that LLVM cannot write from plain IR: long copies, cache hints and ordered atomics.
 #include "backend/nvptx.h"
+
+#include <string.h>
+
+// ---- Long copies ----
+//
+// LLVM copies or clears 128 bytes or more by a loop over single bytes, and anything shorter by wide accesses.
+
+enum { LOOPED_BYTES = 128, CHUNK_BYTES = 64, MAX_SPLIT_BYTES = 8192, LENGTH_OPERAND = 2 };
+
+static void advance_operand(Lowering *l, LLVMValueRef call, unsigned operand, uint64_t bytes) {
+    LLVMSetOperand(call, operand, ir_offset(l, LLVMGetOperand(call, operand), bytes));
+    LLVMRemoveCallSiteEnumAttribute(call, operand + 1, ir_attribute_kind("dereferenceable"));
+    LLVMAttributeRef align = LLVMGetCallSiteEnumAttribute(call, operand + 1, ir_attribute_kind("align"));
+    if (align && LLVMGetEnumAttributeValue(align) > CHUNK_BYTES)
+        LLVMSetInstrParamAlignment(call, operand + 1, CHUNK_BYTES);
+}
+
+static void split_copy(Lowering *l, LLVMValueRef call, unsigned pointer_count) {
+    LLVMValueRef length = LLVMGetOperand(call, LENGTH_OPERAND);
+    uint64_t size = LLVMIsAConstantInt(length) ? LLVMConstIntGetZExtValue(length) : 0;
+    if (size < LOOPED_BYTES || size > MAX_SPLIT_BYTES)
+        return;
+    LLVMPositionBuilderBefore(l->builder, call);
+    for (uint64_t at = 0; at < size; at += CHUNK_BYTES) {
+        LLVMValueRef chunk = LLVMInstructionClone(call);
+        for (unsigned i = 0; i < pointer_count; i++)
+            advance_operand(l, chunk, i, at);
+        uint64_t left = size - at;
+        LLVMSetOperand(chunk, LENGTH_OPERAND, ir_int(LLVMTypeOf(length), left < CHUNK_BYTES ? left : CHUNK_BYTES));
+        LLVMInsertIntoBuilder(l->builder, chunk);
+    }
+    LLVMInstructionEraseFromParent(call);
+}
+
+static bool is_named(LLVMValueRef function, const char *prefix) {
+    size_t length = 0;
+    return strncmp(LLVMGetValueName2(function, &length), prefix, strlen(prefix)) == 0;
+}
+
+void nvptx_split_copies(Lowering *l) {
+    for (LLVMValueRef callee = LLVMGetFirstFunction(l->module); callee; callee = LLVMGetNextFunction(callee)) {
+        bool copies = is_named(callee, "llvm.memcpy.");
+        if (!copies && !is_named(callee, "llvm.memset."))
+            continue;
+        LIST(LLVMValueRef) calls = {0};
+        for (LLVMUseRef use = LLVMGetFirstUse(callee); use; use = LLVMGetNextUse(use))
+            list_push(l->arena, &calls, LLVMGetUser(use));
+        FOR_EACH (call, calls)
+            split_copy(l, *call, copies ? 2 : 1);
+    }
+}
 
 // ---- Cache hints ----
 

@@ -70,9 +70,11 @@ typedef struct {
     bool needs_linking;         // its loader takes a shared object
     unsigned param_space;       // of a parameter that is passed in memory
     uint64_t max_static_shared; // a kernel with more keeps all its `shared` locals in dynamic shared memory
+    uint64_t max_param_bytes;   // 0 if the compiler knows no limit
     void (*mark_kernel)(Lowering *l, const Function *kernel);
     void (*mark_memory_param)(Lowering *l, LLVMAttributeIndex index, LLVMTypeRef bytes);
     const char *(*features)(Lowering *l); // optional: LLVM's features for the finished module; NULL for none
+    void (*before_emission)(Lowering *l); // optional: last changes to the optimised module
 } TargetOps;
 
 struct Target {

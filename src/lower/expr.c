@@ -4,7 +4,7 @@
 #include "lower/internal.h"
 
 // Expanding calls can grow code exponentially. These stop that long before memory or the stack runs out.
-enum { MAX_STEPS = 1 << 23, MAX_DEPTH = 4000, FEW_OPERANDS = 4 };
+enum { MAX_STEPS = 1 << 21, MAX_DEPTH = 4000, FEW_OPERANDS = 4 };
 
 void lower_begin(Lowering *l, LLVMValueRef function, const Function *source) {
     l->function = function;
@@ -232,10 +232,11 @@ static Val dispatch(Lowering *l, const Expr *expr) {
     return val_nothing(expr->type);
 }
 
-static void report_too_large(Lowering *l, const Expr *expr) {
+static void report_too_large(Lowering *l) {
+    const Function *function = l->kernel ? l->kernel : l->frame->function;
     if (!l->has_failed) {
-        diag_error(l->diags, expr->span, "`%s` is too large once its calls are expanded and its loops unrolled",
-                   (l->kernel ? l->kernel : l->frame->function)->name);
+        diag_error(l->diags, function->item->span, "`%s` is too large once its calls are expanded", function->name);
+        diag_trail(l->diags, function);
     }
     l->has_failed = true;
     l->steps = MAX_STEPS;
@@ -244,7 +245,7 @@ static void report_too_large(Lowering *l, const Expr *expr) {
 
 Val lower_expr(Lowering *l, const Expr *expr) {
     if (++l->steps > MAX_STEPS || l->depth > MAX_DEPTH)
-        report_too_large(l, expr);
+        report_too_large(l);
     if (l->is_dead)
         return val_nothing(expr->type);
     debug_locate(l, expr->span);

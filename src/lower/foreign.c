@@ -143,8 +143,7 @@ static unsigned count_results(LLVMTypeRef type) {
 }
 
 static bool needs_constant(LLVMValueRef function, unsigned param) {
-    static const char name[] = "immarg";
-    return LLVMGetEnumAttributeAtIndex(function, param + 1, LLVMGetEnumAttributeKindForName(name, sizeof name - 1));
+    return LLVMGetEnumAttributeAtIndex(function, param + 1, ir_attribute_kind("immarg"));
 }
 
 static LLVMValueRef call_intrinsic(const Foreign *call) {

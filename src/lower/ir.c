@@ -228,14 +228,14 @@ LLVMValueRef ir_asm(Lowering *l, const char *text, const char *constraints, LLVM
     return call;
 }
 
-static unsigned attribute_kind(const char *name) {
+unsigned ir_attribute_kind(const char *name) {
     unsigned kind = LLVMGetEnumAttributeKindForName(name, strlen(name));
     assert(kind != 0 && "LLVM has no such attribute");
     return kind;
 }
 
 void ir_attribute(Lowering *l, LLVMValueRef holder, LLVMAttributeIndex index, const char *name, uint64_t value) {
-    LLVMAttributeRef attribute = LLVMCreateEnumAttribute(l->context, attribute_kind(name), value);
+    LLVMAttributeRef attribute = LLVMCreateEnumAttribute(l->context, ir_attribute_kind(name), value);
     if (LLVMIsAFunction(holder))
         LLVMAddAttributeAtIndex(holder, index, attribute);
     else
@@ -243,7 +243,7 @@ void ir_attribute(Lowering *l, LLVMValueRef holder, LLVMAttributeIndex index, co
 }
 
 void ir_type_attribute(Lowering *l, LLVMAttributeIndex index, const char *name, LLVMTypeRef type) {
-    LLVMAddAttributeAtIndex(l->function, index, LLVMCreateTypeAttribute(l->context, attribute_kind(name), type));
+    LLVMAddAttributeAtIndex(l->function, index, LLVMCreateTypeAttribute(l->context, ir_attribute_kind(name), type));
 }
 
 void ir_text_attribute(Lowering *l, LLVMAttributeIndex index, const char *name, const char *value) {

@@ -61,6 +61,7 @@ LLVMValueRef ir_overloaded(Lowering *l, const char *name, LLVMTypeRef *overloads
 LLVMValueRef ir_asm(Lowering *l, const char *text, const char *constraints, LLVMTypeRef result, LLVMValueRef *args,
                     unsigned count);
 
+unsigned ir_attribute_kind(const char *name);
 // `index` is LLVMAttributeFunctionIndex, or a parameter's position counted from 1. `holder` is a function or a call.
 void ir_attribute(Lowering *l, LLVMValueRef holder, LLVMAttributeIndex index, const char *name, uint64_t value);
 void ir_type_attribute(Lowering *l, LLVMAttributeIndex index, const char *name, LLVMTypeRef type);

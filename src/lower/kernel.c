@@ -227,7 +227,20 @@ static void publish_extra_shared(Lowering *l, const char *symbol, uint32_t bytes
     LLVMSetGlobalConstant(global, true);
 }
 
+static void measure_params(Lowering *l, const Function *kernel) {
+    uint64_t bytes = kernel_arg_offsets(kernel, NEW_ARRAY(l->arena, uint64_t, kernel->param_count + 1));
+    uint64_t limit = l->target->ops->max_param_bytes;
+    if (limit && bytes > limit) {
+        diag_error(l->diags, kernel->item->span,
+                   "the parameters of `%s` take %" PRIu64 " bytes, but %s allows %" PRIu64 "; pass a slice instead",
+                   kernel->name, bytes, l->target->facts.name, limit);
+        l->has_failed = true;
+    }
+    l->most_param_bytes = bytes > l->most_param_bytes ? bytes : l->most_param_bytes;
+}
+
 KernelInfo lower_gpu_kernel(Lowering *l, const Function *kernel, const char *symbol) {
+    measure_params(l, kernel);
     lower_begin(l, LLVMAddFunction(l->module, symbol, gpu_signature(l, kernel)), kernel);
     ir_attribute(l, l->function, IR_FUNCTION, "convergent", 0);
     l->target->ops->mark_kernel(l, kernel);

@@ -89,6 +89,7 @@ struct Lowering {
     struct LLVMOpaqueTargetMachine *machine;
     LLVMTypeRef void_type, i1, i8, i16, i32, i64, f32, f64, ptr;
     LIST(const Expr *) foreign; // every use of asm or of an intrinsic
+    uint64_t most_param_bytes;  // of any kernel in the module
     Constant *constants;
     DebugInfo *debug;
     bool has_failed;   // an error was reported

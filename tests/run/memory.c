@@ -71,3 +71,10 @@ TEST(a_long_array_is_filled) {
     OK(memory_long_array(stream, grid_of(1, 8), 2, out, 8));
     EXPECT_WORDS(out, 8, 601);
 }
+
+TEST(long_arrays_are_copied_and_cleared) {
+    enum { ROW = 75, COUNT = 2 * ROW };
+    uint32_t *out = counting_words(COUNT);
+    OK(memory_long_copies(stream, grid_of(1, 2), (void *)counting_words(COUNT), 2, (void *)out, 2));
+    EXPECT_WORDS(out, COUNT, (i < ROW ? ROW + i : 0) + (i % (ROW + 1) == 0 ? 1000 : 0));
+}
