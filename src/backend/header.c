@@ -88,7 +88,7 @@ static void check_export(const HeaderWriter *blank, const Program *const *progra
                    stub_name(blank, export));
         diag_note(diags, export->span, "rename the export or its file, or use --prefix");
     }
-    const char *first = declarations(blank, export, 1);
+    const char *first = count > 1 ? declarations(blank, export, 1) : NULL;
     for (size_t i = 1; i < count; i++) {
         if (strcmp(first, declarations(blank, &programs[i]->exports.items[index], 1)) == 0)
             continue;

@@ -81,11 +81,16 @@ static bool has_reserved_start(const char *name) {
 }
 
 bool cname_is_reserved(const char *name) {
+    char word[sizeof " reinterpret_cast "] = " ";
     size_t length = strlen(name);
-    for (const char *at = strstr(reserved_words, name); at; at = strstr(at + 1, name))
-        if (at[-1] == ' ' && at[length] == ' ')
+    if (length + 3 <= sizeof word) {
+        memcpy(word + 1, name, length + 1);
+        word[length + 1] = ' ';
+        if (strstr(reserved_words, word))
             return true;
-    for (size_t i = 0; i < COUNT_OF(reserved_patterns); i++)
+    }
+    bool may_match = strchr(name, '_') && (isupper((unsigned char)*name) || strstr(name, "int")); // fnmatch is slow
+    for (size_t i = 0; may_match && i < COUNT_OF(reserved_patterns); i++)
         if (fnmatch(reserved_patterns[i], name, FNM_EXTMATCH) == 0)
             return true;
     return false;
@@ -93,9 +98,8 @@ bool cname_is_reserved(const char *name) {
 
 static bool is_taken(const CScope *scope, const char *name) {
     for (; scope; scope = scope->outer)
-        FOR_EACH (taken, scope->names)
-            if (strcmp(*taken, name) == 0)
-                return true;
+        if (map_get(&scope->names, name, strlen(name)))
+            return true;
     return false;
 }
 
@@ -107,7 +111,7 @@ const char *cname_take(Arena *arena, CScope *scope, const char *wanted) {
         name = arena_format(arena, "rk%s", name);
     while (cname_is_reserved(name) || is_taken(scope, name))
         name = arena_format(arena, "%s_", name);
-    list_push(arena, &scope->names, name);
+    *map_slot(arena, &scope->names, name, strlen(name)) = scope;
     return name;
 }
 

@@ -87,14 +87,15 @@ static const char *mangle(HeaderWriter *writer, const Type *type) {
 }
 
 static CStruct *struct_of(HeaderWriter *writer, const Type *type) {
-    FOR_EACH (known, writer->structs)
-        if ((*known)->type == type)
-            return *known;
+    void **known = map_slot_at(writer->arena, &writer->struct_of_type, type);
+    if (*known)
+        return *known;
     bool is_named = type->kind == TYPE_STRUCT || type->kind == TYPE_ENUM;
     const char *wanted = arena_format(writer->arena, "%s%s", is_named ? "" : "ruda_", mangle(writer, type));
     CStruct *made = NEW(writer->arena, CStruct);
     *made = (CStruct){.type = type, .name = cname_take(writer->arena, &writer->globals, wanted)};
     list_push(writer->arena, &writer->structs, made);
+    *known = made;
     return made;
 }
 

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "backend/header.h"
+#include "support/map.h"
 
 // A growing string. `items` is NULL while it is empty.
 typedef LIST(char) CText;
@@ -16,7 +17,7 @@ void ctext_add_comment(Arena *arena, CText *text, const char *indent, const char
 // The names in use in one C scope.
 typedef struct CScope {
     const struct CScope *outer;
-    LIST(const char *) names;
+    Map names;
 } CScope;
 
 // Whether C, C++, or a header that is likely to be included, has a use of its own for `name`.
@@ -38,6 +39,7 @@ typedef struct {
     const char *prefix;
     CScope globals;
     LIST(CStruct *) structs; // in order of first mention
+    Map struct_of_type;
     CText definitions;
 } HeaderWriter;
 

@@ -65,7 +65,8 @@ struct Type {
     bool has_variable, has_error;
     uint32_t weight; // how many types its text names
     VariableKind may_be;
-    const Type *binding; // what a variable was found to be
+    const Type *wrapped[3]; // `&T`, `&mut T` and `(T,)`, once made
+    const Type *binding;    // what a variable was found to be
 
     LayoutState layout;
     uint64_t size, align;

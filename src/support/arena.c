@@ -1,11 +1,12 @@
-// Region allocation: a chain of zeroed chunks, each filled from its start.
+// Region allocation: a chain of zeroed chunks that grow with the arena, each filled from its start.
 #include "support/arena.h"
 
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 
-enum { ALIGNMENT = 16, CHUNK_BYTES = 256 * 1024 };
+enum { ALIGNMENT = 16, SMALL_CHUNK = 64 << 10, LARGE_CHUNK = 32 << 20, HUGE_PAGE = 2 << 20 };
 
 struct ArenaChunk {
     ArenaChunk *previous;
@@ -18,6 +19,11 @@ static char *add_chunk(Arena *arena, size_t bytes) {
         fputs("rudac: error: out of memory\n", stderr);
         exit(2);
     }
+    // Page faults are a quarter of the time of checking a large program.
+    size_t lead = -(uintptr_t)chunk % HUGE_PAGE;
+    if (bytes >= lead + HUGE_PAGE)
+        madvise((char *)chunk + lead, (bytes - lead) / HUGE_PAGE * HUGE_PAGE, MADV_HUGEPAGE);
+    arena->reserved += bytes;
     chunk->previous = arena->chunks;
     arena->chunks = chunk;
     return chunk->bytes;
@@ -25,11 +31,12 @@ static char *add_chunk(Arena *arena, size_t bytes) {
 
 void *arena_alloc(Arena *arena, size_t bytes) {
     bytes = (bytes + ALIGNMENT - 1) / ALIGNMENT * ALIGNMENT;
-    if (bytes > CHUNK_BYTES / 4)
-        return add_chunk(arena, bytes);
     if (!arena->next || bytes > (size_t)(arena->end - arena->next)) {
-        arena->next = add_chunk(arena, CHUNK_BYTES);
-        arena->end = arena->next + CHUNK_BYTES;
+        size_t size = SMALL_CHUNK + (arena->reserved < LARGE_CHUNK ? arena->reserved : LARGE_CHUNK);
+        if (bytes > size / 4)
+            return add_chunk(arena, bytes);
+        arena->next = add_chunk(arena, size);
+        arena->end = arena->next + size;
     }
     arena->next += bytes;
     return arena->next - bytes;
@@ -43,8 +50,11 @@ void *arena_copy(Arena *arena, const void *data, size_t bytes) {
 char *arena_vformat(Arena *arena, const char *format, va_list args) {
     va_list again;
     va_copy(again, args);
-    size_t size = (size_t)vsnprintf(NULL, 0, format, again) + 1;
+    char line[256];
+    size_t size = (size_t)vsnprintf(line, sizeof line, format, again) + 1;
     va_end(again);
+    if (size <= sizeof line)
+        return arena_copy(arena, line, size);
     char *text = arena_alloc(arena, size);
     vsnprintf(text, size, format, args);
     return text;

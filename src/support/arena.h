@@ -14,6 +14,7 @@ typedef struct ArenaChunk ArenaChunk;
 typedef struct {
     ArenaChunk *chunks;
     char *next, *end;
+    size_t reserved; // bytes, in all chunks
 } Arena;
 
 // Zeroed and aligned to 16 bytes; never NULL.

@@ -63,6 +63,7 @@ typedef struct {
     Comptime *comptime;
     Map types, values, texts, instances, impls, conformances, operators;
     const Type *error, *never, *unit, *scalars[PRIMITIVE_STR + 1];
+    const Value *unit_value;
     Types unlaid;      // met behind a reference while another type was being laid out
     Instance *current; // whose trail follows a new error
     uint32_t errors_trailed, instance_count, nesting, layout_depth, bound_depth;

@@ -47,6 +47,7 @@ void types_init(Sema *sema) {
     unit->layout = LAYOUT_DONE;
     list_push(sema->arena, &unit->variants, (Fields){0});
     sema->unit = unit;
+    sema->unit_value = value_of_integer(sema, unit, 0);
 }
 
 static Type *build_type(Sema *sema, const Type *shape, const Type *const *args, uint32_t count) {
@@ -95,7 +96,17 @@ const Type *type_with_args(Sema *sema, const Type *shape, const Type *const *arg
     return type;
 }
 
+// The commonest types are found from their one argument, with no hashing.
+static const Type *wrap(Sema *sema, const Type *inner, TypeKind kind, bool is_mutable) {
+    const Type **wrapped = &((Type *)inner)->wrapped[kind == TYPE_TUPLE ? 2 : is_mutable];
+    if (!*wrapped)
+        *wrapped = type_with_args(sema, &(Type){.kind = kind, .is_mutable = is_mutable}, &inner, 1);
+    return *wrapped;
+}
+
 const Type *type_tuple(Sema *sema, const Type *const *members, uint32_t count) {
+    if (count == 1)
+        return wrap(sema, members[0], TYPE_TUPLE, false);
     return type_with_args(sema, &(Type){.kind = TYPE_TUPLE}, members, count);
 }
 
@@ -108,7 +119,7 @@ const Type *type_sequence(Sema *sema, TypeKind kind, const Type *element, const 
 }
 
 const Type *type_ref(Sema *sema, const Type *element, bool is_mutable) {
-    return type_with_args(sema, &(Type){.kind = TYPE_REF, .is_mutable = is_mutable}, &element, 1);
+    return wrap(sema, element, TYPE_REF, is_mutable);
 }
 
 const Type *type_of_item(Sema *sema, Env env) {

@@ -93,7 +93,7 @@ Expr *new_assign(Checker *c, Operator op, Span span, Expr *place, Expr *value) {
 }
 
 Expr *new_unit(Checker *c, Span span) {
-    return integer_constant(c, span, c->sema->unit, 0);
+    return constant(c, span, c->sema->unit_value);
 }
 
 Expr *new_bool(Checker *c, Span span, bool value) {
