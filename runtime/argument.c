@@ -32,9 +32,7 @@ static ruda_status check_data(const ruda_param *param, const void *data, uint64_
 
 ruda_status ruda_call_slice(ruda_call *call, const ruda_param *param, const void *data, uint64_t length) {
     (void)call;
-    if (!length || (!data && (param->flags & RUDA_PARAM_OPTIONAL)))
-        return RUDA_OK;
-    return check_data(param, data, 0, length);
+    return length ? check_data(param, data, 0, length) : RUDA_OK;
 }
 
 // The axes that are not empty must multiply without overflow even beside one that is: host fns multiply them.
@@ -84,12 +82,8 @@ static void start_arg(const ruda_tensor *tensor, ruda_tensor_arg *out) {
 ruda_status ruda_call_tensor(ruda_call *call, const ruda_param *param, const ruda_tensor *tensor,
                              ruda_tensor_arg *out) {
     (void)call;
-    if (!tensor) {
-        if (!(param->flags & RUDA_PARAM_OPTIONAL))
-            return refuse("The tensor `%s` is NULL.", param->name);
-        start_arg(&(ruda_tensor){.dtype = param->dtype, .rank = 1}, out);
-        return RUDA_OK;
-    }
+    if (!tensor)
+        return refuse("The tensor `%s` is NULL.", param->name);
     if (tensor->dtype != param->dtype)
         return refuse("The dtype of `%s` must be %s, but it is %s.", param->name, ruda_dtype_name(param->dtype),
                       ruda_dtype_name(tensor->dtype));

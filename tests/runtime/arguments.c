@@ -7,7 +7,6 @@ static const ruda_param input = {"x", 4, 4, RUDA_F32, 0, 0};
 static const ruda_param output = {"out", 4, 4, RUDA_F32, RUDA_PARAM_MUTABLE, 0};
 static const ruda_param in_place = {"out", 4, 4, RUDA_F32, RUDA_PARAM_MUTABLE, 1};
 static const ruda_param atomic = {"bins", 4, 4, RUDA_F32, RUDA_PARAM_MUTABLE | RUDA_PARAM_ATOMIC, 0};
-static const ruda_param optional = {"bias", 4, 4, RUDA_F32, RUDA_PARAM_OPTIONAL, 0};
 
 enum { MIDDLE = 256 };
 static float memory[2 * MIDDLE];
@@ -24,7 +23,6 @@ static ruda_status check(ruda_tensor tensor) {
 
 TEST(bad_slices_are_refused_by_name) {
     OK(ruda_call_slice(&call, &input, NULL, 0));
-    OK(ruda_call_slice(&call, &optional, NULL, 5));
     REFUSED(ruda_call_slice(&call, &input, NULL, 1), "`x` has elements, but its data is NULL");
     REFUSED(ruda_call_slice(&call, &input, (char *)memory + 2, 1), "`x` is misaligned");
     REFUSED(ruda_call_slice(&call, &input, memory, 1ULL << 62), "`x` is too large");
@@ -57,8 +55,6 @@ TEST(a_span_runs_from_the_lowest_element_to_the_highest) {
     ck_assert(arg.first == 0 && arg.span == 1);
     OK(ruda_call_tensor(&call, &input, &(ruda_tensor){NULL, RUDA_F32, 2, {3, 0}, {-5, 1}}, &arg));
     ck_assert(arg.first == 0 && arg.span == 0);
-    OK(ruda_call_tensor(&call, &optional, NULL, &arg));
-    ck_assert(!arg.tensor.data && arg.span == 0);
 }
 
 static ruda_status pair(ruda_tensor read, const ruda_param *param, ruda_tensor written) {

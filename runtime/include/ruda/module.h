@@ -238,8 +238,7 @@ RUDA_API ruda_status ruda_stream_fail(ruda_stream *stream, ruda_status status, c
 
 enum {
     RUDA_PARAM_MUTABLE = 1, /* &mut */
-    RUDA_PARAM_ATOMIC = 2,  /* its elements are atomics, so it may overlap anything */
-    RUDA_PARAM_OPTIONAL = 4 /* an Option: NULL is None */
+    RUDA_PARAM_ATOMIC = 2   /* its elements are atomics, so it may overlap anything */
 };
 
 /* A slice or tensor parameter, or such a field of one. Constant. */
@@ -251,11 +250,11 @@ typedef struct ruda_param {
     uint64_t in_place; /* bit i: it may be the identical view of buffers[i]. Either side of a pair may say so */
 } ruda_param;
 
-/* Refuses NULL with a length, misaligned data and a length that overflows. An optional slice may be NULL. */
+/* Refuses NULL with a length, misaligned data and a length that overflows. */
 RUDA_API ruda_status ruda_call_slice(ruda_call *call, const ruda_param *param, const void *data, uint64_t length);
 
 /* Checks `tensor` and fills `out`, in which axes past the rank have length 1 and stride 0. `tensor` may be
- * `&out->tensor`. An optional tensor that is NULL gives an empty one with NULL data. */
+ * `&out->tensor`. */
 RUDA_API ruda_status ruda_call_tensor(ruda_call *call, const ruda_param *param, const ruda_tensor *tensor,
                                       ruda_tensor_arg *out);
 
