@@ -17,7 +17,7 @@ $(BUILD)/obj/bench/gpu.o: $(BUILD)/gen/bench/user_sum.h
 
 $(BUILD)/bench/gpu: $(BENCH_OBJECTS) $(BUILD)/gen/bench/user_sum.o | $(LIBRUDASTD)
 	$(call step,LINK)
-	$(Q)$(NVCC) -arch=$(CUDA_ARCH) $^ -o $@ -L$(BUILD)/lib -lrudastd -lruda -Xlinker -rpath,'\$$ORIGIN/../lib'
+	$(Q)$(NVCC) -arch=$(CUDA_ARCH) $^ -o $@ -L$(BUILD)/lib -lrudastd -lruda -Xlinker -rpath,'$$ORIGIN/../lib'
 
 $(filter-out %/gpu,$(BENCH_FILES)): $(BUILD)/%: %
 	$(COPY)
