@@ -1,5 +1,6 @@
-// Line tables, for -g. Expanded code keeps its own file and line, inside the function that it was expanded into.
+// Line tables, for -g. Expanded code keeps its own function, file and line, as inlined at its call.
 #include "lower/internal.h"
+#include "support/map.h"
 
 #include <llvm-c/DebugInfo.h>
 #include <string.h>
@@ -10,8 +11,7 @@ enum { EMIT_DIRECTIVES_ONLY = 3, DWARF_VERSION = 4 };
 struct DebugInfo {
     LLVMDIBuilderRef builder;
     LLVMMetadataRef subprogram; // NULL in a function that has no source
-    const SourceFile *file;     // that `scope` is in
-    LLVMMetadataRef scope;
+    Map expanded;               // from a Function to the subprogram that its expansions share
 };
 
 static LLVMMetadataRef describe_file(const DebugInfo *debug, const SourceFile *file) {
@@ -36,6 +36,15 @@ static void begin_module(Lowering *l, const SourceFile *file) {
         add_flag(l, "Dwarf Version", DWARF_VERSION);
 }
 
+static LLVMMetadataRef describe_function(Lowering *l, const Function *source) {
+    LLVMDIBuilderRef builder = l->debug->builder;
+    SourcePosition at = source_position(l->program->sources, source->item->span);
+    LLVMMetadataRef file = describe_file(l->debug, at.file);
+    LLVMMetadataRef type = LLVMDIBuilderCreateSubroutineType(builder, file, NULL, 0, LLVMDIFlagZero);
+    return LLVMDIBuilderCreateFunction(builder, file, source->name, strlen(source->name), "", 0, file, at.line, type,
+                                       false, true, at.line, LLVMDIFlagZero, true);
+}
+
 void debug_begin_function(Lowering *l, const Function *source) {
     LLVMSetCurrentDebugLocation2(l->builder, NULL);
     if (l->debug)
@@ -47,30 +56,34 @@ void debug_begin_function(Lowering *l, const Function *source) {
         return;
     if (!l->debug)
         begin_module(l, at.file);
-    DebugInfo *debug = l->debug;
-    LLVMMetadataRef file = describe_file(debug, at.file);
-    LLVMMetadataRef type = LLVMDIBuilderCreateSubroutineType(debug->builder, file, NULL, 0, LLVMDIFlagZero);
-    debug->subprogram = LLVMDIBuilderCreateFunction(debug->builder, file, source->name, strlen(source->name), "", 0,
-                                                    file, at.line, type, false, true, at.line, LLVMDIFlagZero, true);
-    LLVMSetSubprogram(l->function, debug->subprogram);
-    debug->file = NULL;
+    l->debug->subprogram = describe_function(l, source);
+    LLVMSetSubprogram(l->function, l->debug->subprogram);
     debug_locate(l, source->item->span);
 }
 
-void debug_locate(Lowering *l, Span span) {
-    DebugInfo *debug = l->debug;
-    if (!debug || !debug->subprogram)
-        return;
+static LLVMMetadataRef expanded_function(Lowering *l, const Function *source) {
+    void **subprogram = map_slot_at(l->arena, &l->debug->expanded, source);
+    if (!*subprogram)
+        *subprogram = describe_function(l, source);
+    return *subprogram;
+}
+
+// NULL if `span` is in no file.
+static LLVMMetadataRef describe_location(Lowering *l, const Frame *frame, Span span) {
     SourcePosition at = source_position(l->program->sources, span);
     if (!at.file)
-        return;
-    if (at.file != debug->file) {
-        debug->file = at.file;
-        debug->scope =
-            LLVMDIBuilderCreateLexicalBlockFile(debug->builder, debug->subprogram, describe_file(debug, at.file), 0);
-    }
-    LLVMSetCurrentDebugLocation2(l->builder,
-                                 LLVMDIBuilderCreateDebugLocation(l->context, at.line, at.column, debug->scope, NULL));
+        return NULL;
+    LLVMMetadataRef call = frame && frame->caller ? describe_location(l, frame->caller, frame->use) : NULL;
+    LLVMMetadataRef function = call ? expanded_function(l, frame->function) : l->debug->subprogram;
+    LLVMMetadataRef scope =
+        LLVMDIBuilderCreateLexicalBlockFile(l->debug->builder, function, describe_file(l->debug, at.file), 0);
+    return LLVMDIBuilderCreateDebugLocation(l->context, at.line, at.column, scope, call);
+}
+
+void debug_locate(Lowering *l, Span span) {
+    LLVMMetadataRef location = l->debug && l->debug->subprogram ? describe_location(l, l->frame, span) : NULL;
+    if (location)
+        LLVMSetCurrentDebugLocation2(l->builder, location);
 }
 
 void debug_finish(Lowering *l) {

@@ -41,14 +41,13 @@ static void bind(Lowering *l, const Local *local, Val value) {
     l->frame->locals[local->index] = can_change ? place_writable(l, place) : place;
 }
 
-Val lower_call(Lowering *l, const Function *function, const Val *args) {
-    Frame *caller = l->frame;
-    Frame frame = {function, NEW_ARRAY(l->arena, Place, function->locals.count), NULL};
+Val lower_call(Lowering *l, const Function *function, const Val *args, Span use) {
+    Frame frame = {function, NEW_ARRAY(l->arena, Place, function->locals.count), NULL, l->frame, use};
     l->frame = &frame;
     for (uint32_t i = 0; i < function->param_count; i++)
         bind(l, function->locals.items[i], args[i]);
     Val result = lower_expr(l, function->body);
-    l->frame = caller;
+    l->frame = frame.caller;
     return result;
 }
 
@@ -166,7 +165,7 @@ static Val apply(Lowering *l, const Expr *expr, const Val *args) {
     case EXPR_BUILTIN:
         return lower_builtin(l, expr, args);
     default:
-        return l->host ? l->host->call(l, expr, args) : lower_call(l, expr->callee, args);
+        return l->host ? l->host->call(l, expr, args) : lower_call(l, expr->callee, args, expr->span);
     }
 }
 

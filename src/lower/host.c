@@ -177,7 +177,7 @@ static Val lower_host_call(Lowering *l, const Expr *expr, const Val *args) {
         return lower_launch(l, expr, args);
     unsigned budget = EXPANDED_NODES;
     if (expr->callee->kind == FUNCTION_PLAIN && fits_budget(expr->callee->body, &budget))
-        return lower_call(l, expr->callee, args);
+        return lower_call(l, expr->callee, args, expr->span);
     return lower_real_call(l, expr->callee, args);
 }
 
@@ -272,7 +272,7 @@ static void lower_host_fn(Lowering *l, const Function *function) {
     lower_begin(l, host_declare(l, l->program, function), function);
     ir_attribute(l, l->function, PARAM_ARGS + 1, "noalias", 0);
     ir_attribute(l, l->function, PARAM_RESULT + 1, "noalias", 0);
-    Val result = lower_call(l, function, load_parameters(l, function));
+    Val result = lower_call(l, function, load_parameters(l, function), (Span){0});
     if (!l->is_dead) {
         val_store(l, result, LLVMGetParam(l->function, PARAM_RESULT));
         return_status(l, ir_i32(l, RUDA_OK));

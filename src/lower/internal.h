@@ -7,7 +7,9 @@
 struct Frame {
     const Function *function;
     Place *locals;
-    Join *blocks; // the innermost that an EXIT may leave
+    Join *blocks;  // the innermost that an EXIT may leave
+    Frame *caller; // NULL for the body of the function that is being built
+    Span use;      // the call in `caller`
 };
 
 typedef struct {

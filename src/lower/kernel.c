@@ -214,7 +214,7 @@ static void lower_unit(Lowering *l, const Function *kernel, const Val *args) {
     place_shared(l, kernel, NEW_ARRAY(l->arena, bool, l->program->functions.count));
     Join end = {0};
     l->unit_end = &end;
-    join_add(l, &end, lower_call(l, kernel, args));
+    join_add(l, &end, lower_call(l, kernel, args, (Span){0}));
     join_end(l, &end);
     l->unit_end = NULL;
 }

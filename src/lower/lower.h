@@ -122,8 +122,8 @@ void lower_end(Lowering *l);
 // Adds what the module's functions need. Call it once, after the last of them.
 void lower_finish_module(Lowering *l);
 
-// Expands `function`'s body here, with one argument for each parameter.
-Val lower_call(Lowering *l, const Function *function, const Val *args);
+// Expands `function`'s body here, with one argument for each parameter. `use` is the call, if there is one.
+Val lower_call(Lowering *l, const Function *function, const Val *args, Span use);
 
 // ---- Kernels ----
 

@@ -3,6 +3,7 @@
 // A check costs one comparison and a branch. Behind the branch is a call to one function that the module's kernels
 // share, which LLVM is told touches none of the program's memory.
 #include "lower/internal.h"
+#include "sema/wording.h"
 
 #include <ruda/module.h>
 
@@ -27,8 +28,19 @@ Fault fault_at(Lowering *l, uint32_t kind, Span span) {
     return (Fault){ir_i32(l, kind), zero, zero, zero, zero, false, span};
 }
 
+// A fault in the stdlib is the mistake of whoever called it, so it names that line if there is one.
+static Span blamed_span(const Lowering *l, Span fault) {
+    Span span = fault;
+    for (const Frame *frame = l->frame; span_is_in_stdlib(l->program->sources, span); frame = frame->caller) {
+        if (!frame || !frame->caller)
+            return fault;
+        span = frame->use;
+    }
+    return span;
+}
+
 static void fault_args(Lowering *l, const Fault *fault, LLVMValueRef *args) {
-    SourcePosition at = source_position(l->program->sources, fault->span);
+    SourcePosition at = source_position(l->program->sources, blamed_span(l, fault->span));
     uint64_t site = (uint64_t)at.line << SITE_LINE_SHIFT | (uint64_t)fault->is_signed << SITE_SIGNED_SHIFT;
     args[ARG_REPORT] = l->report;
     args[ARG_FILE] = ir_i64(l, at.file ? text_id(at.file->stable_path) : 0);

@@ -31,6 +31,11 @@ TEST(unwrapping_none_is_a_fault) {
     LOGGED(0);
 }
 
+TEST(a_fault_in_the_stdlib_names_the_callers_line) {
+    OK(enums_unwrap(stream, ONE_UNIT, NULL, 0, LOG));
+    FAILS(ruda_sync(stream), RUDA_ERROR_KERNEL_FAULT, "enums.rk:");
+}
+
 TEST(a_comptime_option_is_fixed_for_each_instance) {
     OK(enums_maybe_add_bias(stream, counting(4), 4, LOG));
     LOGGED(11, 8, 6, 4);
