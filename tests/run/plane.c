@@ -68,6 +68,21 @@ TEST_LOOP(reductions_and_prefixes, LENGTH(kernels) * LENGTH(masks)) {
             check_unit(got[unit], x + unit - (unit % width), present(mask, unit, width), unit % width);
 }
 
+static const struct {
+    ruda_status (*run)(ruda_stream *, ruda_grid, int64_t *, size_t);
+    int64_t least_most_and_sum[3];
+} wrapping[] = {{plane_wrapped_i8, {-1, 7, 216 - 256}},
+                {plane_wrapped_u8, {7, 255, 216}},
+                {plane_wrapped_u32, {7, UINT32_MAX, 216}}};
+
+TEST_LOOP(integers_keep_their_signedness_and_wrap, LENGTH(wrapping)) {
+    int64_t got[32][3], *out = device_alloc(sizeof got);
+    OK(wrapping[_i].run(stream, grid_of(1, LENGTH(got)), out, sizeof got / sizeof *out));
+    download(got, out, sizeof got);
+    for (size_t unit = 0; unit < LENGTH(got); unit++)
+        ck_assert_mem_eq(got[unit], wrapping[_i].least_most_and_sum, sizeof got[unit]);
+}
+
 TEST_LOOP(all_any_and_elect, LENGTH(masks) * LENGTH(masks)) {
     uint64_t mask = masks[_i % LENGTH(masks)], ayes = masks[_i / LENGTH(masks)];
     uint8_t got[UNITS], *out = device_alloc(sizeof got);
