@@ -80,18 +80,26 @@ static ruda_status check_result(ruda_stream *stream, ruda_op op, ruda_dtype in, 
                             wide == usual ? "" : ruda_dtype_name(wide), ruda_dtype_name(out));
 }
 
-ruda_status check_operands(ruda_stream *stream, const char *function, ruda_op op, const ruda_tensor *in,
-                           const ruda_tensor *out) {
-    if (!op_name(op))
-        return ruda_stream_fail(stream, RUDA_ERROR_INVALID_ARGUMENT, "%s does not know operation %d", function, op);
-    if (!in || !out)
-        return ruda_stream_fail(stream, RUDA_ERROR_INVALID_ARGUMENT, "%s was given NULL for %s", function,
-                                in ? "out" : "in");
+ruda_status check_input(ruda_stream *stream, const char *function, const ruda_tensor *in) {
+    if (!in)
+        return ruda_stream_fail(stream, RUDA_ERROR_INVALID_ARGUMENT, "%s was given NULL for in", function);
     if (in->dtype < RUDA_BOOL || in->dtype > RUDA_OPAQUE)
         return ruda_stream_fail(stream, RUDA_ERROR_INVALID_ARGUMENT, "in has the unknown dtype %d", in->dtype);
     if (in->dtype > RUDA_F64)
         return ruda_stream_fail(stream, RUDA_ERROR_UNSUPPORTED,
                                 "%s takes bool, integers, f16, bf16, f32 and f64, but in has dtype %s", function,
                                 ruda_dtype_name(in->dtype));
+    return RUDA_OK;
+}
+
+ruda_status check_operands(ruda_stream *stream, const char *function, ruda_op op, const ruda_tensor *in,
+                           const ruda_tensor *out) {
+    if (!op_name(op))
+        return ruda_stream_fail(stream, RUDA_ERROR_INVALID_ARGUMENT, "%s does not know operation %d", function, op);
+    ruda_status status = check_input(stream, function, in);
+    if (status != RUDA_OK)
+        return status;
+    if (!out)
+        return ruda_stream_fail(stream, RUDA_ERROR_INVALID_ARGUMENT, "%s was given NULL for out", function);
     return check_result(stream, op, in->dtype, out->dtype);
 }

@@ -37,7 +37,9 @@ typedef struct {
 
 OrderMasks order_masks(ruda_op op, ruda_dtype dtype);
 
-// Refuses an unknown operation, a missing tensor, and dtypes that the operation does not take or give.
-// `function` is the entry point's name.
+// Refuses a missing input, and a dtype that no operation takes. `function` is the entry point's name.
+ruda_status check_input(ruda_stream *stream, const char *function, const ruda_tensor *in);
+
+// Also refuses an unknown operation, a missing output, and a dtype that the operation does not give.
 ruda_status check_operands(ruda_stream *stream, const char *function, ruda_op op, const ruda_tensor *in,
                            const ruda_tensor *out);

@@ -45,7 +45,8 @@ static ruda_status accumulate_integers(const Call *call) {
         return means[call->in.dtype](OPERANDS(call), dtype_sign_bit(call->dtype));
     if (call->out.dtype == call->in.dtype)
         return (call->op == RUDA_SUM ? sums : products)[call->in.dtype](OPERANDS(call));
-    return (call->op == RUDA_SUM ? wide_sums : wide_products)[call->in.dtype](OPERANDS(call), dtype_sign_bit(call->dtype));
+    return (call->op == RUDA_SUM ? wide_sums : wide_products)[call->in.dtype](OPERANDS(call),
+                                                                              dtype_sign_bit(call->dtype));
 }
 
 static ruda_status find_extreme(const Call *call) {
@@ -83,8 +84,8 @@ ruda_status ruda_reduce(ruda_stream *stream, ruda_op op, const ruda_tensor *in, 
     if (flags != 0)
         return ruda_stream_fail(stream, RUDA_ERROR_INVALID_ARGUMENT, "ruda_reduce takes no flags, but was given %#x",
                                 flags);
-    Call call = {stream, op, in->dtype, tensor_as(in, dtype_shared(in->dtype)), tensor_as(out, dtype_shared(out->dtype)),
-                 axis};
+    Call call = {
+        stream, op, in->dtype, tensor_as(in, dtype_shared(in->dtype)), tensor_as(out, dtype_shared(out->dtype)), axis};
     switch (op) {
     case RUDA_SUM:
     case RUDA_PROD:

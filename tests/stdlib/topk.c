@@ -180,7 +180,8 @@ TEST(bad_arguments_are_named_and_nothing_is_written) {
     ruda_tensor longer = matrix_of(values.data, RUDA_F32, 2, 4), fewer = matrix_of(indices.data, RUDA_I64, 2, 1);
     ruda_tensor flat = vector_of(values.data, RUDA_F32, 2, 1), inside = matrix_of(in.data, RUDA_F32, 2, 2);
     FAILS(ruda_topk(stream, &in, &values, &indices, 2, 0), invalid, "axis 2 is out of range");
-    FAILS(ruda_topk(stream, &in, &values, &indices, 0, 0), invalid, "values has length 2 on axis 1, but the input has 3");
+    FAILS(ruda_topk(stream, &in, &values, &indices, 0, 0), invalid,
+          "values has length 2 on axis 1, but the input has 3");
     FAILS(ruda_topk(stream, &in, &longer, &indices, 1, 0), invalid, "asks for 4 elements of axis 1, which has only 3");
     FAILS(ruda_topk(stream, &in, &values, &fewer, 1, 0), invalid, "but indices has 1");
     FAILS(ruda_topk(stream, &in, &flat, &indices, 1, 0), invalid, "values has rank 1");

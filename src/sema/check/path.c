@@ -21,10 +21,12 @@ static Expr *local_value(Checker *c, const Symbol *symbol, Span span, const Type
     return report(c, span, "`%s` is not known at compile time", symbol->name);
 }
 
-static Expr *const_value(Checker *c, Env env, Span span) {
+static Expr *const_value(Checker *c, Env env, Span span, const Type *expected) {
     Checker inner = checker_in(c, env, span);
     if (!env.item->type)
         return as_value(c, check_expr(&inner, env.item->value, NULL), span);
+    if (expected && env_key(c, env)->has_variable) // `Wrapper::EMPTY`, with no generic arguments
+        unify(c, check_type(&inner, env.item->type), expected);
     if (!prepare_callee(c, &env, span))
         return poison(c, span);
     Builtin id;
@@ -46,11 +48,11 @@ static Named named_type(Checker *c, const Type *type, const AstPath *path) {
     return named_value(report(c, path->span, "expected a value, but `%s` is a type", TEXT(c, type)));
 }
 
-static Named named_item(Checker *c, Env env, const AstPath *path) {
+static Named named_item(Checker *c, Env env, const AstPath *path, const Type *expected) {
     if (env.item->kind == ITEM_FUNCTION)
         return (Named){.kind = NAMES_FUNCTION, .function = env};
     if (env.item->kind == ITEM_CONST)
-        return named_value(const_value(c, env, path->span));
+        return named_value(const_value(c, env, path->span, expected));
     return named_type(c, associated_type(c, env, path->span), path);
 }
 
@@ -64,7 +66,7 @@ static Named named_global(Checker *c, const AstItem *item, const AstPath *path) 
     }
     Env env = env_new(c, item, &outer);
     bind_generics(c, &env, &path->segments.items[path->head], true, path->span);
-    return named_item(c, env, path);
+    return named_item(c, env, path, NULL);
 }
 
 static Named named_head(Checker *c, const AstPath *path, const Type *expected) {
@@ -89,7 +91,7 @@ static Named named_head(Checker *c, const AstPath *path, const Type *expected) {
     return named_type(c, resolve_path_type(c, path, path->segments.count), path);
 }
 
-static Named named_member(Checker *c, const AstPath *path) {
+static Named named_member(Checker *c, const AstPath *path, const Type *expected) {
     uint32_t last = path->segments.count - 1;
     const Type *owner = path_has_trait(path, last) ? NULL : known(c, resolve_path_type(c, path, last), path->span);
     for (uint32_t i = 0; owner && owner->kind == TYPE_ENUM && i < owner->item->variants.count; i++)
@@ -98,14 +100,14 @@ static Named named_member(Checker *c, const AstPath *path) {
     Env member;
     if (c->is_blocked || !resolve_member(c, path, last, owner, &member))
         return named_value(poison(c, path->span));
-    return named_item(c, member, path);
+    return named_item(c, member, path, expected);
 }
 
 static Named resolve_expecting(Checker *c, const AstPath *path, const Type *expected) {
     if (!path->symbol && !path->self_type)
         return named_value(poison(c, path->span));
     bool is_head = path->symbol && path->head + 1 == path->segments.count;
-    Named named = is_head ? named_head(c, path, expected) : named_member(c, path);
+    Named named = is_head ? named_head(c, path, expected) : named_member(c, path, expected);
     if (!c->is_blocked)
         return named;
     c->is_blocked = false;
