@@ -66,6 +66,7 @@ struct Type {
     uint32_t weight; // how many types its text names
     VariableKind may_be;
     const Type *wrapped[3]; // `&T`, `&mut T` and `(T,)`, once made
+    const Type *fallback;   // what a variable becomes if nothing says otherwise: its generic's default
     const Type *binding;    // what a variable was found to be
 
     LayoutState layout;

@@ -91,6 +91,8 @@ static bool has_error(const Expr *call) {
 static Expr *end_call(Checker *c, Call *call) {
     Env env = call->callee.env;
     Expr *expr = call->expr;
+    for (uint32_t i = 0; i < generic_count(env.item); i++)
+        apply_fallback(c, env.args[i]);
     retry_deferred(c, call->deferred);
     if (env_key(c, env)->has_variable)
         narrow_by_bounds(c, env);

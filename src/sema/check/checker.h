@@ -88,7 +88,8 @@ struct Checker {
     Expr *body; // the block that `return` leaves
     Loop *loop;
     bool is_checked, is_comptime;
-    bool is_blocked; // the type being resolved needs a generic that is not inferred yet
+    bool is_naming_value; // the path being resolved stands in an expression, where defaults yield to inference
+    bool is_blocked;      // the type being resolved needs a generic that is not inferred yet
 };
 
 #define PRIMITIVE(c, name) ((c)->sema->scalars[PRIMITIVE_##name])
@@ -142,6 +143,8 @@ bool unify(Checker *c, const Type *a, const Type *b);
 bool admits(VariableKind may_be, const Type *type);
 // Whether `type` is an integer; a literal's open type is held to that.
 bool narrow_to_integer(Checker *c, const Type *type);
+// Gives a variable that is still open its generic's default, if it has one.
+void apply_fallback(Checker *c, const Type *type);
 // Whether the outermost part of the type can be made known now, which this does.
 bool can_infer(Checker *c, const Type *variable);
 // The outermost part of the type, or all of it, made known now: literals take their default types.

@@ -65,7 +65,15 @@ static const Type *bind_generic(Checker *c, Env env, const AstGeneric *generic, 
         return new_variable(c, MAY_BE_ANY);
     Checker inner = checker_in(c, env, span);
     const Type *value_type = generic->value_type ? check_type(&inner, generic->value_type) : NULL;
-    return given ? resolve_argument(c, given, value_type) : resolve_argument(&inner, generic->fallback, value_type);
+    if (given)
+        return resolve_argument(c, given, value_type);
+    const Type *fallback = resolve_argument(&inner, generic->fallback, value_type);
+    bool is_record = env.item->kind == ITEM_STRUCT || env.item->kind == ITEM_ENUM;
+    if (env.item->kind != ITEM_FUNCTION && !(is_record && c->is_naming_value))
+        return fallback;
+    Type *variable = (Type *)new_variable(c, MAY_BE_ANY); // the arguments or fields may yet say otherwise
+    variable->fallback = fallback;
+    return variable;
 }
 
 void bind_generics(Checker *c, Env *env, const AstSegment *segment, bool use_defaults, Span span) {

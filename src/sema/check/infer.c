@@ -74,6 +74,8 @@ static bool bind_variable(const Type *variable, const Type *type) {
         return false;
     if (type->kind == TYPE_VARIABLE && variable->may_be > type->may_be)
         ((Type *)type)->may_be = variable->may_be;
+    if (type->kind == TYPE_VARIABLE && !type->fallback)
+        ((Type *)type)->fallback = variable->fallback;
     ((Type *)variable)->binding = type;
     return true;
 }
@@ -137,7 +139,14 @@ void retry_deferred(Checker *c, uint32_t first) {
         instance->deferred.count--;
 }
 
+void apply_fallback(Checker *c, const Type *type) {
+    type = resolved(c, type);
+    if (type->fallback)
+        unify(c, type, type->fallback);
+}
+
 static void default_literals(Checker *c, const Type *type) {
+    apply_fallback(c, type);
     type = resolved(c, type);
     if (type_is_literal(type))
         bind_variable(type, type->may_be == MAY_BE_FLOAT ? PRIMITIVE(c, F32) : PRIMITIVE(c, I32));

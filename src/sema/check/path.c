@@ -107,7 +107,10 @@ static Named resolve_expecting(Checker *c, const AstPath *path, const Type *expe
     if (!path->symbol && !path->self_type)
         return named_value(poison(c, path->span));
     bool is_head = path->symbol && path->head + 1 == path->segments.count;
+    bool was_naming_value = c->is_naming_value;
+    c->is_naming_value = true;
     Named named = is_head ? named_head(c, path, expected) : named_member(c, path, expected);
+    c->is_naming_value = was_naming_value;
     if (!c->is_blocked)
         return named;
     c->is_blocked = false;

@@ -227,11 +227,12 @@ const Type *resolve_path_type(Checker *c, const AstPath *path, uint32_t end) {
 // ---- Types
 
 static const Type *path_type(Checker *c, const AstType *ast) {
-    bool was_blocked = c->is_blocked;
-    c->is_blocked = false;
+    bool was_blocked = c->is_blocked, was_naming_value = c->is_naming_value;
+    c->is_blocked = c->is_naming_value = false;
     const Type *type = resolve_path_type(c, ast->path, ast->path->segments.count);
     bool is_blocked = c->is_blocked;
     c->is_blocked = was_blocked;
+    c->is_naming_value = was_naming_value;
     return is_blocked ? defer(c, ast, NULL, NULL) : type;
 }
 
