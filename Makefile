@@ -58,9 +58,11 @@ RUDAC := $(BUILD)/bin/rudac
 LIBRUDA := $(BUILD)/lib/libruda.so
 LIBRUDASTD := $(BUILD)/lib/librudastd.so
 COMPILER_ARCHIVE := $(BUILD)/obj/libcompiler.a
-COMPILER_FLAGS = -Isrc -I$(BUILD)/gen/src -isystem $(LLVM_INCLUDEDIR) \
-    -DRUDAC_VERSION='"$(VERSION)"' -DRUDAC_LLVM_BINDIR='"$(LLVM_BINDIR)"'
+COMPILER_FLAGS = -Isrc -Istdlib/include -I$(BUILD)/gen/src -isystem $(LLVM_INCLUDEDIR) \
+    -DRUDAC_VERSION='"$(VERSION)"' -DRUDAC_SOVERSION='"$(SOVERSION)"' -DRUDAC_LLVM_BINDIR='"$(LLVM_BINDIR)"'
 COMPILER_LIBS = $(LLVM_LIBS) -lmpfr -lgmp -lm
+# What `rudac run` needs: the runtime, and libgcc's conversions of 16-bit floats, which the code that it loads calls.
+RUN_LIBS = -L$(BUILD)/lib -Wl,-rpath,'$$ORIGIN/../lib' -lruda -ldl -Wl,--no-as-needed -lgcc_s
 
 COMPILER_SOURCES := $(filter-out src/driver/main.c,$(call files_under,src,*.c))
 RUNTIME_SOURCES := $(wildcard runtime/*.c)
@@ -81,9 +83,9 @@ compiler: $(RUDAC) $(STDLIB_MODULES:%=$(BUILD)/share/ruda/%)
 clean:
 	rm -rf $(BUILD)
 
-$(RUDAC): $(BUILD)/obj/src/driver/main.o $(COMPILER_ARCHIVE)
+$(RUDAC): $(BUILD)/obj/src/driver/main.o $(COMPILER_ARCHIVE) | $(LIBRUDA)
 	$(call step,LINK)
-	$(Q)$(LINK) $^ $(COMPILER_LIBS)
+	$(Q)$(LINK) $^ $(COMPILER_LIBS) $(RUN_LIBS)
 
 $(COMPILER_ARCHIVE): $(COMPILER_OBJECTS)
 	$(call step,AR)

@@ -29,6 +29,9 @@ typedef struct {
     unsigned opt_level; // 0 to 3
     unsigned jobs;      // threads, at least 1; the output does not depend on it
     bool debug_info;
+    bool sanitize; // CPU kernels tell the runtime of every access and every stop
+    // Every stub is `ruda_status (ruda_stream *, const ruda_grid *, void *args)`, with `args` laid out as a launch's.
+    bool packed_stubs;
     const char *prefix;      // a stub is named `<prefix>_<export name>`
     const char *source_name; // the root file, for the runtime's messages
 } BackendOptions;
@@ -49,3 +52,6 @@ typedef struct {
 // `programs` are free of errors, one for each target, in the order of the TargetList. Every kind but EMIT_OBJECT takes
 // those of a single `--target` name. What is returned lives in `diags->arena`.
 BackendOutput backend_emit(const Program *const *programs, size_t count, const BackendOptions *options, Diags *diags);
+
+// A table of each kernel's registers, spills and shared memory on each target. NULL after an error.
+const char *backend_report(const Program *const *programs, size_t count, const BackendOptions *options, Diags *diags);

@@ -82,3 +82,18 @@ const Fields *c_abi_nullable(const Type *type) {
 const Type *c_abi_pointee(const Type *reference) {
     return type_is_slice(reference) || type_is_tensor(reference) ? reference->element->element : reference->element;
 }
+
+ruda_dtype c_abi_dtype(const Type *type) {
+    static const ruda_dtype dtypes[PRIMITIVE_COUNT] = {
+        [PRIMITIVE_I8] = RUDA_I8,   [PRIMITIVE_I16] = RUDA_I16,   [PRIMITIVE_I32] = RUDA_I32,
+        [PRIMITIVE_I64] = RUDA_I64, [PRIMITIVE_ISIZE] = RUDA_I64, [PRIMITIVE_U8] = RUDA_U8,
+        [PRIMITIVE_U16] = RUDA_U16, [PRIMITIVE_U32] = RUDA_U32,   [PRIMITIVE_U64] = RUDA_U64,
+        [PRIMITIVE_F16] = RUDA_F16, [PRIMITIVE_USIZE] = RUDA_U64, [PRIMITIVE_BF16] = RUDA_BF16,
+        [PRIMITIVE_F32] = RUDA_F32, [PRIMITIVE_F64] = RUDA_F64,
+    };
+    if (type->kind == TYPE_ATOMIC)
+        return c_abi_dtype(type->element);
+    if (type->kind == TYPE_BOOL)
+        return RUDA_BOOL;
+    return type_is_scalar(type) ? dtypes[type->primitive] : RUDA_OPAQUE;
+}

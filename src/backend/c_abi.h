@@ -3,6 +3,8 @@
 
 #include "sema/type.h"
 
+#include <ruda/runtime.h>
+
 enum { C_ABI_WORD_BYTES = 8, C_ABI_MAX_WORDS = 2 };
 
 // In rising order of strength: a word that holds several things has the strongest class among them.
@@ -35,3 +37,6 @@ const Fields *c_abi_nullable(const Type *type);
 
 // What a reference's data pointer points to.
 const Type *c_abi_pointee(const Type *reference);
+
+// The dtype of a tensor with such elements.
+ruda_dtype c_abi_dtype(const Type *type);

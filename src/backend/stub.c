@@ -22,6 +22,7 @@ typedef struct {
     LIST(LLVMTypeRef) llvm_params;
     LIST(Incoming) incoming;
     uint32_t received; // how many of them
+    bool is_packed;
 } Stub;
 
 // ---- The signature
@@ -63,13 +64,22 @@ static void mark_stack_arguments(Stub *stub) {
     }
 }
 
-static void begin_stub(Stub *stub, const char *name) {
-    Lowering *l = stub->l;
-    expect(stub, c_abi_word(&stub->taken));
+static void expect_own_parameters(Stub *stub) {
     if (stub->function->kind == FUNCTION_KERNEL)
         expect(stub, c_abi_large(sizeof(ruda_grid), _Alignof(ruda_grid)));
     for (uint32_t i = 0; i < stub->function->param_count; i++)
         expect_parameter(stub, stub->function->locals.items[i]->type);
+}
+
+static void begin_stub(Stub *stub, const char *name) {
+    Lowering *l = stub->l;
+    expect(stub, c_abi_word(&stub->taken));
+    if (stub->is_packed) {
+        expect(stub, c_abi_word(&stub->taken));
+        expect(stub, c_abi_word(&stub->taken));
+    } else {
+        expect_own_parameters(stub);
+    }
     LLVMTypeRef type = LLVMFunctionType(l->i32, stub->llvm_params.items, stub->llvm_params.count, false);
     lower_begin(l, LLVMAddFunction(l->module, name, type), NULL);
     mark_stack_arguments(stub);
@@ -126,6 +136,14 @@ static StubArgument receive_parameter(Stub *stub, const Type *type, LLVMValueRef
     return argument;
 }
 
+// NULL for a host fn.
+static LLVMValueRef receive_grid(Stub *stub) {
+    LLVMValueRef packed = stub->is_packed ? receive_word(stub, stub->l->ptr) : NULL;
+    if (stub->function->kind != FUNCTION_KERNEL)
+        return NULL;
+    return packed ? packed : receive(stub);
+}
+
 // ---- Running the export
 
 // The export's code or kernel for the call's target.
@@ -168,18 +186,23 @@ static LLVMValueRef gather_arguments(Stub *stub, LLVMValueRef call, uint64_t *si
     *size = kernel_arg_offsets(function, offsets);
     LLVMValueRef buffer = ir_alloca(l, *size, HOST_BUFFER_ALIGN);
     StubArgument *arguments = NEW_ARRAY(l->arena, StubArgument, function->param_count);
-    for (uint32_t i = 0; i < function->param_count; i++)
-        arguments[i] = receive_parameter(stub, function->locals.items[i]->type, ir_offset(l, buffer, offsets[i]));
+    if (stub->is_packed)
+        LLVMBuildMemCpy(l->builder, buffer, HOST_BUFFER_ALIGN, receive_word(stub, l->ptr), 1, ir_i64(l, *size));
+    for (uint32_t i = 0; i < function->param_count; i++) {
+        LLVMValueRef address = ir_offset(l, buffer, offsets[i]);
+        arguments[i] = stub->is_packed ? (StubArgument){.address = address}
+                                       : receive_parameter(stub, function->locals.items[i]->type, address);
+    }
     return_on_failure(l, stub_check(l, call, function, arguments), call);
     return buffer;
 }
 
 void stub_build(Lowering *l, const ObjectRequest *request, uint32_t index, LLVMValueRef descriptor) {
     const Export *export = &request->programs[0]->exports.items[index];
-    Stub stub = {.l = l, .function = export->function};
+    Stub stub = {.l = l, .function = export->function, .is_packed = request->options->packed_stubs};
     begin_stub(&stub, arena_format(l->arena, "%s_%s", request->options->prefix, export->name));
     LLVMValueRef stream = receive_word(&stub, l->ptr);
-    LLVMValueRef grid = stub.function->kind == FUNCTION_KERNEL ? receive(&stub) : NULL;
+    LLVMValueRef grid = receive_grid(&stub);
     LLVMValueRef call = ir_alloca(l, sizeof(ruda_call), _Alignof(ruda_call));
     return_on_failure(l, ir_call(l, "ruda_call_begin", l->i32, VALUES(stream, descriptor, call)), NULL);
 

@@ -55,21 +55,6 @@ static void list_buffers(Checks *checks, const Type *type, const char *name) {
     }
 }
 
-static ruda_dtype dtype_of(const Type *type) {
-    static const ruda_dtype dtypes[PRIMITIVE_COUNT] = {
-        [PRIMITIVE_I8] = RUDA_I8,   [PRIMITIVE_I16] = RUDA_I16,   [PRIMITIVE_I32] = RUDA_I32,
-        [PRIMITIVE_I64] = RUDA_I64, [PRIMITIVE_ISIZE] = RUDA_I64, [PRIMITIVE_U8] = RUDA_U8,
-        [PRIMITIVE_U16] = RUDA_U16, [PRIMITIVE_U32] = RUDA_U32,   [PRIMITIVE_U64] = RUDA_U64,
-        [PRIMITIVE_F16] = RUDA_F16, [PRIMITIVE_USIZE] = RUDA_U64, [PRIMITIVE_BF16] = RUDA_BF16,
-        [PRIMITIVE_F32] = RUDA_F32, [PRIMITIVE_F64] = RUDA_F64,
-    };
-    if (type->kind == TYPE_ATOMIC)
-        return dtype_of(type->element);
-    if (type->kind == TYPE_BOOL)
-        return RUDA_BOOL;
-    return type_is_scalar(type) ? dtypes[type->primitive] : RUDA_OPAQUE;
-}
-
 static uint32_t flags_of(const Buffer *buffer) {
     return (buffer->type->is_mutable ? RUDA_PARAM_MUTABLE : 0) |
            (c_abi_pointee(buffer->type)->has_atomic ? RUDA_PARAM_ATOMIC : 0);
@@ -92,7 +77,7 @@ static LLVMValueRef describe_param(const Checks *checks, const Buffer *buffer) {
     const Type *element = c_abi_pointee(buffer->type);
     LLVMValueRef record =
         describe_record(l, VALUES(describe_text(l, buffer->name), ir_i32(l, (uint32_t)element->size),
-                                  ir_i32(l, (uint32_t)element->align), ir_i32(l, (uint32_t)dtype_of(element)),
+                                  ir_i32(l, (uint32_t)element->align), ir_i32(l, (uint32_t)c_abi_dtype(element)),
                                   ir_i32(l, flags_of(buffer)), ir_i64(l, in_place_bits(checks, buffer))));
     return describe_constant(l, record);
 }

@@ -54,7 +54,7 @@ static int spawn_and_wait(const char *const *argv, const int *files, int *status
     return error;
 }
 
-const char *tool_run(Arena *arena, const char *const *argv, Bytes input, Bytes *output) {
+static const char *run_for(Arena *arena, const char *const *argv, Bytes input, int stream, Bytes *output) {
     int files[STREAMS];
     int error = 0;
     for (int i = 0; i < STREAMS; i++) {
@@ -64,7 +64,7 @@ const char *tool_run(Arena *arena, const char *const *argv, Bytes input, Bytes *
     int status = 0;
     error = error ? error : write_all(files[STDIN_FILENO], input);
     error = error ? error : spawn_and_wait(argv, files, &status);
-    error = error ? error : read_all(arena, files[status == 0 ? STDOUT_FILENO : STDERR_FILENO], output);
+    error = error ? error : read_all(arena, files[status == 0 ? stream : STDERR_FILENO], output);
     for (int i = 0; i < STREAMS; i++) {
         if (files[i] >= 0)
             close(files[i]);
@@ -73,4 +73,12 @@ const char *tool_run(Arena *arena, const char *const *argv, Bytes input, Bytes *
     if (error)
         return arena_format(arena, "cannot run %s: %s", argv[0], strerror_r(error, text, sizeof text));
     return status == 0 ? NULL : arena_format(arena, "%s failed: %s", argv[0], output->data);
+}
+
+const char *tool_run(Arena *arena, const char *const *argv, Bytes input, Bytes *output) {
+    return run_for(arena, argv, input, STDOUT_FILENO, output);
+}
+
+const char *tool_run_for_log(Arena *arena, const char *const *argv, Bytes input, Bytes *log) {
+    return run_for(arena, argv, input, STDERR_FILENO, log);
 }

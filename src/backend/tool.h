@@ -7,3 +7,6 @@
 // standard input and output, and open them as /dev/stdin and /dev/stdout. Returns NULL if it succeeded, and otherwise
 // a message that includes what it wrote to standard error.
 const char *tool_run(Arena *arena, const char *const *argv, Bytes input, Bytes *output);
+
+// The same, but gives what it wrote to standard error.
+const char *tool_run_for_log(Arena *arena, const char *const *argv, Bytes input, Bytes *log);

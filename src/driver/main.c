@@ -3,9 +3,11 @@
 #include "driver/depfile.h"
 #include "driver/options.h"
 #include "driver/outputs.h"
+#include "run/session.h"
 #include "support/diag_print.h"
 #include "support/parallel.h"
 
+#include <errno.h>
 #include <llvm/Config/llvm-config.h>
 #include <signal.h>
 #include <stdlib.h>
@@ -26,6 +28,7 @@ typedef struct {
     Diags front_diags, back_diags; // from before and after the checks
     Check *checks;                 // these two have one item for each target
     const Program **programs;
+    BackendOutput code;
     Outputs outputs;
 } Compilation;
 
@@ -57,8 +60,20 @@ static int generate_code(Compilation *c) {
         diag_error(&c->back_diags, (Span){0}, "%s", code.message);
     if (code.status != BACKEND_OK)
         return code.status == BACKEND_TOOL_ERROR ? EXIT_MISUSE : EXIT_PROGRAM_ERROR;
-    list_push(&c->arena, &c->outputs, (Output){c->options.output_path, code.data, code.size});
+    c->code = code;
+    if (c->options.action == ACTION_COMPILE)
+        list_push(&c->arena, &c->outputs, (Output){c->options.output_path, code.data, code.size});
     return EXIT_SUCCESS;
+}
+
+static int report(Compilation *c) {
+    const char *table = backend_report(c->programs, c->options.targets.count, &c->options.backend, &c->back_diags);
+    if (!table)
+        return EXIT_PROGRAM_ERROR;
+    if (fputs(table, stdout) != EOF && fflush(stdout) == 0)
+        return EXIT_SUCCESS;
+    misuse("cannot write the report: %s", strerror(errno));
+    return EXIT_MISUSE;
 }
 
 // The header is made even when it is not written, since making it finds exports that C could not call.
@@ -70,7 +85,7 @@ static int generate(Compilation *c) {
         return EXIT_PROGRAM_ERROR;
     if (options->action == ACTION_HEADER)
         add_text(c, options->output_path, header);
-    int status = options->action == ACTION_COMPILE ? generate_code(c) : EXIT_SUCCESS;
+    int status = options->action == ACTION_COMPILE || options->action == ACTION_RUN ? generate_code(c) : EXIT_SUCCESS;
     if (options->header_path)
         add_text(c, options->header_path, header);
     return status;
@@ -101,7 +116,8 @@ static int write_outputs(Compilation *c) {
     return outputs_write(&c->arena, c->outputs, &c->sources) ? EXIT_SUCCESS : EXIT_MISUSE;
 }
 
-static int compile(Compilation *c) {
+// Runs the result in `session`, or if that is NULL writes it.
+static int compile(Compilation *c, Session *session) {
     c->sources.arena = &c->arena;
     c->front_diags = c->back_diags = (Diags){.arena = &c->arena, .sources = &c->sources};
     c->checks = NEW_ARRAY(&c->arena, Check, c->options.targets.count);
@@ -109,11 +125,24 @@ static int compile(Compilation *c) {
     int status = check(c);
     if (status == EXIT_SUCCESS)
         status = generate(c);
+    if (status == EXIT_SUCCESS && c->options.wants_report)
+        status = report(c);
     print_diagnostics(c);
     if (status == EXIT_SUCCESS)
-        status = write_outputs(c);
+        status = session ? run_export(session, c->programs[0], c->code) : write_outputs(c);
     for (size_t i = 0; i < c->options.targets.count; i++)
         arena_release(&c->checks[i].arena);
+    return status;
+}
+
+static int compile_and_run(Compilation *c) {
+    Session session = {.arena = &c->arena, .options = &c->options, .sources = &c->sources};
+    int status = EXIT_MISUSE;
+    if (session_open(&session)) {
+        c->options.targets = session_targets(&session);
+        status = c->options.run.is_library ? run_library(&session) : compile(c, &session);
+    }
+    session_close(&session);
     return status;
 }
 
@@ -128,8 +157,10 @@ static int run(Compilation *c) {
         return print(c, options_help(&c->arena));
     case ACTION_VERSION:
         return print(c, "rudac " RUDAC_VERSION " (LLVM " LLVM_VERSION_STRING ")\n");
+    case ACTION_RUN:
+        return compile_and_run(c);
     default:
-        return compile(c);
+        return compile(c, NULL);
     }
 }
 

@@ -19,6 +19,8 @@
 
 static const char usage[] = //
     "Usage: rudac [options] FILE.rk\n"
+    "       rudac run [options] FILE.rk ITEM ARGUMENT...\n"
+    "       rudac run [options] std OPERATION ARGUMENT...\n"
     "\n"
     "Compiles GPU kernels into FILE.o, and declares their stubs in FILE.h.\n"
     "\n"
@@ -31,6 +33,7 @@ static const char usage[] = //
     "  -D NAME[=VALUE]     define a constant\n"
     "  -O0 .. -O3          how much to optimise; default 3\n"
     "  -g                  add debug information\n"
+    "  --report            print each kernel's registers, spills and shared memory\n"
     "  -MD, -MF PATH       write a depfile for make or Ninja; default: beside the output\n"
     "  -j N                use N threads; default: one for each core\n"
     "  --prefix NAME       name stubs NAME_item; default: the file's name\n"
@@ -39,6 +42,16 @@ static const char usage[] = //
     "  --comptime-steps N  the budget of one compile-time evaluation\n"
     "  --stdlib DIR        where `std::` is; default: ../share/ruda/stdlib from rudac\n"
     "  --version, --help\n"
+    "\n"
+    "`run` calls an export, or sum, cumsum, topk and so on, and prints its outputs.\n"
+    "An argument is a value, or an array: x.npy, 1,2,3, 0..100 or zeros:3x4.\n"
+    "\n"
+    "  -o [NAME=]PATH      save an output as a .npy file\n"
+    "  --device NAME       cuda:N, hip:N, cpu, cpu:32 or cpu:64; default: the best\n"
+    "  --rudas X[,Y,Z]     default: enough for the longest array\n"
+    "  --units X[,Y,Z]     in each ruda; default: 256, or the kernel's #[units]\n"
+    "  --shared BYTES      dynamic shared memory\n"
+    "  --bench             print the median time and GB/s\n"
     "\n"
     "Exit status: 0 on success, 1 for errors in the program, 2 for anything else.\n";
 
@@ -54,6 +67,12 @@ enum {
     OPTION_COMPTIME_STEPS,
     OPTION_STDLIB,
     OPTION_VERSION,
+    OPTION_REPORT,
+    OPTION_DEVICE, // this and the rest are for `run`
+    OPTION_RUDAS,
+    OPTION_UNITS,
+    OPTION_SHARED,
+    OPTION_BENCH,
 };
 
 static const struct option long_options[] = {
@@ -68,6 +87,12 @@ static const struct option long_options[] = {
     {"comptime-steps", required_argument, NULL, OPTION_COMPTIME_STEPS},
     {"stdlib", required_argument, NULL, OPTION_STDLIB},
     {"version", no_argument, NULL, OPTION_VERSION},
+    {"report", no_argument, NULL, OPTION_REPORT},
+    {"device", required_argument, NULL, OPTION_DEVICE},
+    {"rudas", required_argument, NULL, OPTION_RUDAS},
+    {"units", required_argument, NULL, OPTION_UNITS},
+    {"shared", required_argument, NULL, OPTION_SHARED},
+    {"bench", no_argument, NULL, OPTION_BENCH},
     {"help", no_argument, NULL, 'h'},
     {0},
 };
@@ -104,14 +129,21 @@ bool misuse(const char *format, ...) {
     return false;
 }
 
-static const char *join(Arena *arena, const char *list, const char *item) {
+const char *options_join(Arena *arena, const char *list, const char *item) {
     return list ? arena_format(arena, "%s, %s", list, item) : item;
+}
+
+size_t options_name_length(const char *word) {
+    size_t length = 0;
+    while (isalnum((unsigned char)word[length]) || word[length] == '_')
+        length++;
+    return word[length] == '=' ? length : 0;
 }
 
 static const char *known_targets(Arena *arena) {
     const char *list = NULL;
     for (size_t i = 0; backend_target_name(i); i++)
-        list = join(arena, list, backend_target_name(i));
+        list = options_join(arena, list, backend_target_name(i));
     return list;
 }
 
@@ -143,7 +175,7 @@ static bool read_emit(Reader *reader, const char *name) {
         reader->emit = &emits[i];
         if (strcmp(name, emits[i].name) == 0)
             return true;
-        known = join(reader->arena, known, emits[i].name);
+        known = options_join(reader->arena, known, emits[i].name);
     }
     return misuse("unknown kind of output `%s`; --emit takes %s", name, known);
 }
@@ -154,19 +186,73 @@ static Strings add_names(Arena *arena, Strings names, const char *list) {
     return names;
 }
 
-static bool read_input(Options *options, const char *path) {
-    if (options->resolve.root_path)
-        return misuse("more than one input file: `%s` and `%s`", options->resolve.root_path, path);
-    options->resolve.root_path = path;
+static bool read_operand(Reader *reader, const char *word) {
+    Options *options = reader->options;
+    if (!options->resolve.root_path)
+        options->resolve.root_path = word;
+    else if (options->action != ACTION_RUN)
+        return misuse("more than one input file: `%s` and `%s`", options->resolve.root_path, word);
+    else if (!options->run.item)
+        options->run.item = word;
+    else
+        list_push(reader->arena, &options->run.arguments, word);
     return true;
+}
+
+static bool read_axes(Reader *reader, const char *option, const char *list, ruda_dim3 *dim) {
+    Strings lengths = add_names(reader->arena, (Strings){0}, list);
+    *dim = (ruda_dim3){1, 1, 1};
+    uint32_t *axes[] = {&dim->x, &dim->y, &dim->z};
+    if (lengths.count > COUNT_OF(axes))
+        return misuse("%s takes up to three numbers, not `%s`", option, list);
+    for (uint32_t i = 0; i < lengths.count; i++)
+        if (!read_unsigned(option, lengths.items[i], 1, UINT32_MAX, axes[i]))
+            return false;
+    return true;
+}
+
+static bool read_run_option(Reader *reader, int option) {
+    RunOptions *run = &reader->options->run;
+    switch (option) {
+    case OPTION_RUDAS:
+        return read_axes(reader, "--rudas", optarg, &run->grid.count);
+    case OPTION_UNITS:
+        return read_axes(reader, "--units", optarg, &run->grid.dim);
+    case OPTION_SHARED:
+        return read_number("--shared", optarg, 0, UINT32_MAX, &run->grid.shared_bytes);
+    case OPTION_DEVICE:
+        run->device = optarg;
+        return true;
+    case OPTION_BENCH:
+        run->is_bench = true;
+        return true;
+    default:
+        list_push(reader->arena, &run->saves, optarg);
+        return true;
+    }
+}
+
+static const char *option_name(int value) {
+    const struct option *option = long_options;
+    while (option->val != value)
+        option++;
+    return option->name;
 }
 
 // `word` is the last one that getopt took.
 static bool read_option(Reader *reader, int option, const char *word) {
     Options *options = reader->options;
+    bool is_run = options->action == ACTION_RUN;
+    if (option >= OPTION_DEVICE || (is_run && option == 'o'))
+        return is_run ? read_run_option(reader, option) : misuse("--%s is for `rudac run`", option_name(option));
+    if (is_run && (option == OPTION_EMIT || option == OPTION_CHECK || option == OPTION_MD || option == OPTION_MF))
+        return misuse("`rudac run` takes no --%s", option_name(option));
     switch (option) {
     case 1:
-        return read_input(options, optarg);
+        return read_operand(reader, optarg);
+    case OPTION_REPORT:
+        options->wants_report = true;
+        return true;
     case 'O':
         return read_unsigned("-O", optarg, 0, 3, &options->backend.opt_level);
     case 'j':
@@ -285,6 +371,8 @@ static bool settle_paths(Reader *reader) {
     const char *output = options->output_path;
     if (reader->emit->is_binary && strcmp(output, "-") == 0 && isatty(STDOUT_FILENO))
         return misuse("--emit %s is binary, and stdout is a terminal", reader->emit->name);
+    if (options->wants_report && strcmp(output, "-") == 0)
+        return misuse("--report goes to stdout, so the output cannot");
     if (output_is_stream(output))
         return !(reader->wants_depfile || options->depfile_path) ||
                misuse("a depfile needs an output that is a file, not `%s`", output);
@@ -295,8 +383,23 @@ static bool settle_paths(Reader *reader) {
     return true;
 }
 
+static bool settle_run(Reader *reader) {
+    Options *options = reader->options;
+    RunOptions *run = &options->run;
+    options->backend.packed_stubs = true;
+    run->has_targets = reader->target_names.count > 0;
+    run->is_library = strcmp(options->resolve.root_path, "std") == 0;
+    if (run->is_library && (options->wants_report || options->backend.sanitize))
+        return misuse("`std` is compiled already, so it takes no --%s", options->wants_report ? "report" : "sanitize");
+    if (run->is_library && (run->grid.count.x || run->grid.dim.x || run->grid.shared_bytes))
+        return misuse("`std` plans its own launches, so it takes no --rudas, --units or --shared");
+    return true;
+}
+
 static bool settle_action(Reader *reader) {
     Options *options = reader->options;
+    if (options->action == ACTION_RUN)
+        return settle_run(reader);
     if (options->action == ACTION_CHECK)
         return !(options->output_path || options->depfile_path || reader->wants_depfile) ||
                misuse("--check writes nothing, so it takes no -o, -MD or -MF");
@@ -322,17 +425,33 @@ static unsigned core_count(void) {
     return sched_getaffinity(0, sizeof cores, &cores) == 0 ? (unsigned)CPU_COUNT(&cores) : 1;
 }
 
+static bool is_negative_number(const char *word) {
+    return word[0] == '-' && (isdigit((unsigned char)word[1]) || word[1] == '.' || strncmp(word, "-inf", 4) == 0);
+}
+
+// As getopt does, gives 1 for an operand, which for `run` may start with a minus sign.
+static int next_option(const Options *options, int argc, char **argv) {
+    if (options->action != ACTION_RUN || optind == argc || !is_negative_number(argv[optind]))
+        return getopt_long_only(argc, argv, "-:o:I:D:O:j:gh", long_options, NULL);
+    optarg = argv[optind++];
+    return 1;
+}
+
 bool options_parse(Arena *arena, int argc, char **argv, Options *options) {
     *options = (Options){.backend = {.opt_level = 3, .jobs = core_count()}};
     Reader reader = {.arena = arena, .options = options, .emit = &emits[0]};
-    for (int option = 0; (option = getopt_long_only(argc, argv, "-:o:I:D:O:j:gh", long_options, NULL)) != -1;) {
+    if (argc > 1 && strcmp(argv[1], "run") == 0) {
+        options->action = ACTION_RUN;
+        optind = 2;
+    }
+    for (int option = 0; (option = next_option(options, argc, argv)) != -1;) {
         if (!read_option(&reader, option, argv[optind - 1]))
             return false;
         if (options->action == ACTION_HELP || options->action == ACTION_VERSION)
             return true;
     }
     for (int i = optind; i < argc; i++)
-        if (!read_input(options, argv[i]))
+        if (!read_operand(&reader, argv[i]))
             return false;
     if (!options->resolve.root_path)
         return misuse("no input file; see `rudac --help`");

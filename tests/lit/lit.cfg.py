@@ -2,6 +2,7 @@
 
 import os
 import shutil
+import subprocess
 from pathlib import Path
 from typing import Any
 
@@ -24,3 +25,10 @@ config.substitutions += [("%{prefix}", build), ("%{source}", str(source))]
 for tool in ("clang", "cmake", "gdb", "git", "mandoc", "mpicc", "ninja", "ptxas", "vim"):
     if shutil.which(tool, path=config.environment["PATH"]):
         config.available_features.add(tool)
+
+# Debian's NumPy is for Debian's Python, which need not be the first on the path.
+for python in filter(shutil.which, ("/usr/bin/python3", "python3")):
+    if subprocess.run([python, "-c", "import numpy"], capture_output=True, check=False).returncode == 0:
+        config.available_features.add("numpy")
+        config.substitutions.append(("%{numpy-python}", python))
+        break

@@ -1,0 +1,14 @@
+// Arguments on the command line. Each function has said why if it returns false.
+#pragma once
+
+#include "run/session.h"
+
+// Gives `words[i]` the argument for `names[i]`, or NULL. One written `name=value` is that name's; the others fill
+// what is left, in order. `usage` is for messages.
+bool arguments_match(const Session *session, Strings names, const char *usage, const char **words);
+
+// Stores the value in `bytes`, in the type's layout. The arrays that it refers to are added to the session.
+bool argument_read(Session *session, const char *name, const char *word, const Type *type, uint8_t *bytes);
+
+// An array of whatever dtype the file has; one that is written out is of i64 or f64.
+bool argument_read_array(Session *session, const char *name, const char *word, Array *array);

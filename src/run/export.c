@@ -1,0 +1,124 @@
+// Runs an export: links the object that was just compiled, loads it into this process, and calls its packed stub.
+#include "backend/tool.h"
+#include "lower/lower.h"
+#include "run/argument.h"
+
+#include <dlfcn.h>
+#include <errno.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+typedef struct {
+    ruda_status (*stub)(ruda_stream *stream, const ruda_grid *grid, void *args);
+    ruda_grid grid;
+    uint8_t *args;
+} Call;
+
+static const Export *find_export(const Session *session, const Program *program) {
+    const char *wanted = session->options->run.item, *known = NULL, *path = session->options->resolve.root_path;
+    FOR_EACH (export, program->exports) {
+        if (wanted && strcmp(export->name, wanted) == 0)
+            return export;
+        known = options_join(session->arena, known, export->name);
+    }
+    if (!known)
+        misuse("`%s` exports nothing: put `export` before a kernel or a host fn", path);
+    else if (wanted)
+        misuse("`%s` does not export `%s`; it exports %s", path, wanted, known);
+    else
+        misuse("say what to run; `%s` exports %s", path, known);
+    return NULL;
+}
+
+static bool bind_arguments(Session *session, const Export *export, Call *call) {
+    Arena *arena = session->arena;
+    const Function *function = export->function;
+    Strings names = {0};
+    const char *params = NULL;
+    for (uint32_t i = 0; i < function->param_count; i++) {
+        const Local *param = function->locals.items[i];
+        const char *name = param->name ? param->name : arena_format(arena, "_%u", i);
+        params = options_join(arena, params, arena_format(arena, "%s: %s", name, type_text(arena, param->type)));
+        if (param->type->size)
+            list_push(arena, &names, name);
+    }
+    const char *usage = arena_format(arena, "`%s(%s)`", export->name, params ? params : "");
+    const char **words = NEW_ARRAY(arena, const char *, names.count);
+    if (!arguments_match(session, names, usage, words))
+        return false;
+    uint64_t *offsets = NEW_ARRAY(arena, uint64_t, function->param_count + 1);
+    call->args = arena_alloc(arena, kernel_arg_offsets(function, offsets));
+    for (uint32_t i = 0, given = 0; given < names.count; i++) {
+        const Type *type = function->locals.items[i]->type;
+        if (type->size == 0)
+            continue;
+        if (!words[given])
+            return misuse("argument `%s` is missing for %s", names.items[given], usage);
+        if (!argument_read(session, names.items[given], words[given], type, call->args + offsets[i]))
+            return false;
+        given++;
+    }
+    return true;
+}
+
+// What the command line leaves open gives one unit to each item of the longest array.
+static bool choose_grid(const Session *session, const Export *export, ruda_grid *grid) {
+    *grid = session->options->run.grid;
+    if (export->function->kind != FUNCTION_KERNEL)
+        return !(grid->count.x || grid->dim.x || grid->shared_bytes) ||
+               misuse("`%s` is a host fn, which launches its own kernels: it takes no --rudas, --units or --shared",
+                      export->name);
+    uint64_t items = 1;
+    FOR_EACH (buffer, session->buffers)
+        items = array_count(&buffer->array) > items ? array_count(&buffer->array) : items;
+    if (!grid->dim.x)
+        grid->dim = export->function->units ? (ruda_dim3){export->function->units, 1, 1}
+                                            : ruda_grid_for(session->stream, 1).dim;
+    if (grid->count.x)
+        return true;
+    uint64_t rudas = ((items - 1) / grid->dim.x / grid->dim.y / grid->dim.z) + 1;
+    grid->count = (ruda_dim3){rudas < UINT32_MAX ? (uint32_t)rudas : UINT32_MAX, 1, 1};
+    return true;
+}
+
+// The file stays open, under a name that a debugger can open too.
+static void *load_library(Arena *arena, Bytes library) {
+    int file = memfd_create("kernels", MFD_CLOEXEC);
+    if (file < 0 || write(file, library.data, library.size) != (ssize_t)library.size) {
+        misuse("cannot hold the compiled code in memory: %s", strerror(errno));
+        return NULL;
+    }
+    void *handle = dlopen(arena_format(arena, "/proc/%d/fd/%d", (int)getpid(), file), RTLD_NOW);
+    if (!handle)
+        misuse("cannot load the compiled code: %s", dlerror());
+    return handle;
+}
+
+static bool load_stub(const Session *session, const Export *export, BackendOutput object, Call *call) {
+    static const char linker[] = RUDAC_LLVM_BINDIR "/ld.lld";
+    const char *const argv[] = {linker, "-shared", "--threads=1", "/dev/stdin", "-o", "-", NULL};
+    Bytes library;
+    const char *problem = tool_run(session->arena, argv, (Bytes){object.data, object.size}, &library);
+    if (problem)
+        return misuse("%s", problem);
+    void *handle = load_library(session->arena, library);
+    if (!handle)
+        return false;
+    call->stub = dlsym(handle, arena_format(session->arena, "%s_%s", session->options->backend.prefix, export->name));
+    return call->stub || misuse("cannot load the compiled code: %s", dlerror());
+}
+
+static ruda_status start_call(ruda_stream *stream, const void *context) {
+    const Call *call = context;
+    return call->stub(stream, &call->grid, call->args);
+}
+
+int run_export(Session *session, const Program *program, BackendOutput object) {
+    const Export *export = find_export(session, program);
+    Call call = {0};
+    if (!export || !bind_arguments(session, export, &call) || !choose_grid(session, export, &call.grid) ||
+        !load_stub(session, export, object, &call))
+        return EXIT_MISUSE;
+    return session_run(session, (Work){start_call, &call});
+}

@@ -1,0 +1,121 @@
+"""Checks `rudac run` against NumPy. The arguments name the checks to make, in the current directory."""
+
+import itertools
+import subprocess
+import sys
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+CODES = {"bool": "b1", "f16": "f2", "bf16": "V2", "f32": "f4", "f64": "f8"}
+CODES |= {f"{sign}{8 * size}": f"{sign}{size}" for sign in "iu" for size in (1, 2, 4, 8)}
+RANDOM = np.random.default_rng(8)
+
+
+def rudac(*words: str, status: int = 0) -> str:
+    result = subprocess.run(["rudac", "run", "-O0", *words], capture_output=True, text=True, check=False)
+    assert result.returncode == status, (words, result)
+    return result.stdout + result.stderr
+
+
+def save(path: str, array: Any, version: int = 1) -> str:
+    with Path(path).open("wb") as file:
+        np.lib.format.write_array(file, array, version=(version, 0))
+    return path
+
+
+def same(path: str, expected: Any) -> None:
+    found = np.load(path)
+    expected = np.asarray(expected)
+    expected = expected.astype(expected.dtype.newbyteorder("<"))
+    assert (found.dtype, found.shape) == (expected.dtype, expected.shape), (path, found, expected)
+    assert found.tobytes() == expected.tobytes(), (path, found, expected)
+
+
+def random_array(code: str, shape: tuple[int, ...]) -> Any:
+    size = int(np.prod(shape)) * np.dtype(code).itemsize
+    return RANDOM.integers(0, 2 if "b" in code else 256, size, dtype="u1").view(code).reshape(shape)
+
+
+def round_trip() -> None:
+    """Each array is saved back from a tensor, and the kernel also copies its last row by the tensor's strides."""
+    for name, code in CODES.items():
+        layouts = itertools.product((1, 2, 3), "CF", "<>")
+        cases = [(version, random_array(end + code, (2, 3)).copy(order)) for version, order, end in layouts]
+        others = [random_array(code, shape) for shape in ((), (0, 3), (1, 2) * 4)]
+        arrays = [*cases, *((1, np.array(array, order="F")) for array in others)]
+        params = [f"t{i}: &mut Tensor<{name}>" for i in range(len(arrays))]
+        body = "".join(
+            f"rows[{i} * 3 + j] = t{i}[t{i}.stride(0) + j as isize * t{i}.stride(1)];" for i in range(len(cases))
+        )
+        Path("k.rk").write_text(
+            f"#[units(1)] export kernel k({', '.join(params)}, flat: &mut [{name}], rows: &mut [{name}]) {{"
+            f"for j in 0..3 {{ {body} }} }}"
+        )
+        files = [save(f"in {i}, (a).npy", array, version) for i, (version, array) in enumerate(arrays)]
+        saves = [f"-ot{i}={i}.npy" for i in range(len(arrays))]
+        rudac(
+            "k.rk", "k", *files, files[3], f"zeros:{len(cases)}x3", *saves, "-oflat=f.npy", "-orows=r.npy", "--rudas=1"
+        )
+        for i, (_, array) in enumerate(arrays):
+            same(f"{i}.npy", array)
+        same("f.npy", arrays[3][1])
+        same("r.npy", np.stack([array[1].astype("<" + code) for _, array in cases]))
+
+
+def lanes() -> None:
+    Path("k.rk").write_text("#[units(1)] export kernel k(x: &mut [Vector<i16, 4>]) { x[ABSOLUTE_POS][3] = 9; }")
+    array = random_array("i2", (5, 4)).copy("F")
+    rudac("k.rk", "k", save("x.npy", array), "-o", "x.npy")
+    array[:, 3] = 9
+    same("x.npy", array)
+    assert "must have length 4" in rudac("k.rk", "k", save("x.npy", array.T), status=2)
+
+
+def refused(content: bytes, cause: str) -> None:
+    Path("bad.npy").write_bytes(content)
+    message = rudac("std", "sum", "bad.npy", status=2)
+    assert f"`bad.npy` {cause}" in message, (content, message)
+
+
+def bad_files() -> None:
+    good = Path(save("x.npy", np.arange(6.0).reshape(2, 3), 2)).read_bytes()
+    for length in (1, 6, 7, 8, 11, 12, 50, 127, 128, len(good) - 1):
+        refused(good[:length], "is truncated")
+    refused(b"", "is empty")
+    refused(b"1,2,3\n", "is not a .npy file")
+    refused(good + good, "is too long")
+    refused(good[:6] + b"\4" + good[7:], "has format version 4.0")
+    for old, new in ((b"shape", b"shake"), (b"(2, 3)", b"(2,-3)"), (b"False", b"Maybe"), (b"}", b" ")):
+        refused(good.replace(old, new), "has a damaged header")
+    refused(good.replace(b"3), }" + b" " * 19, b"9" * 20 + b"), }"), "has a shape that is too large")
+    for dtype, cause in (("c8", "has the dtype '<c8'"), ("O", "has the dtype '|O'"), ("i4,f4", "has a structured")):
+        refused(Path(save("x.npy", np.zeros(2, dtype))).read_bytes(), cause)
+    refused(Path(save("x.npy", np.zeros((1,) * 9))).read_bytes(), "has more than 8 axes")
+    np.savez("x.npz", np.zeros(2))
+    refused(Path("x.npz").read_bytes(), "is a zip archive")
+    Path("k.rk").write_text("export kernel k(x: &[f32]) {}")
+    assert "`x.npy` holds f64, not f32" in rudac("k.rk", "k", save("x.npy", np.zeros(2)), status=2)
+
+
+def operations() -> None:
+    scans = {
+        "cumsum": np.cumsum,
+        "cumprod": np.cumprod,
+        "cummin": np.minimum.accumulate,
+        "cummax": np.maximum.accumulate,
+    }
+    for code, order, axis in (("i1", "C", None), ("f4", "F", 0), ("u2", "C", -1), ("b1", "F", 1)):
+        array = RANDOM.integers(0, 3, (4, 2, 4)).astype(code).copy(order)
+        words = [save("x.npy", array), "-o", "out.npy", *([] if axis is None else [f"axis={axis}"])]
+        for name in ("sum", "prod", "mean", "min", "max", "argmin", "argmax", "any", "all"):
+            rudac("std", name, *words)
+            same("out.npy", getattr(np, name)(array, axis=axis))
+        for name, scan in scans.items():
+            rudac("std", name, *words)
+            same("out.npy", scan(array, axis=-1 if axis is None else axis))
+
+
+for check in sys.argv[1:]:
+    globals()[check]()
