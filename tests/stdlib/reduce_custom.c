@@ -58,6 +58,36 @@ TEST(an_operator_can_hold_a_value_and_a_slice) {
     free(weights);
 }
 
+enum { ROWS = 6, COLUMNS = 1000 };
+
+// Of the points (row, column) of a matrix whose rows and columns lie in the given ranges.
+static void expect_moment(const int32_t *got, int first_row, int rows, int first_column, int columns) {
+    int32_t row_sum = rows * (first_row + first_row + rows - 1) / 2;
+    int32_t column_sum = columns * (first_column + first_column + columns - 1) / 2;
+    int32_t wanted[] = {row_sum * columns, column_sum * rows, row_sum * column_sum};
+    ck_assert_mem_eq(got, wanted, sizeof wanted);
+}
+
+// The second time the points lie at an address that suits their fields, but is no multiple of their size.
+TEST_LOOP(elements_and_results_can_be_structs, 2) {
+    static int32_t words[1 + (2 * ROWS * COLUMNS)];
+    static int32_t moments[COLUMNS][3];
+    for (int i = 0; i < ROWS * COLUMNS; i++) {
+        words[_i + (2 * i)] = i / COLUMNS;
+        words[_i + (2 * i) + 1] = i % COLUMNS;
+    }
+    ruda_tensor in = {(int32_t *)upload(words, sizeof words) + _i, RUDA_OPAQUE, 2, {ROWS, COLUMNS}, {COLUMNS, 1}};
+    ruda_tensor out = {device_alloc(sizeof moments), RUDA_OPAQUE, 2, {1, 1}, {1, 1}};
+    OK(reduce_custom_moments_of_all(stream, &in, &out));
+    download(moments, out.data, sizeof moments);
+    expect_moment(moments[0], 0, ROWS, 0, COLUMNS);
+    out.shape[1] = COLUMNS;
+    OK(reduce_custom_moments_into(stream, &in, &out));
+    download(moments, out.data, sizeof moments);
+    for (int column = 0; column < COLUMNS; column++)
+        expect_moment(moments[column], 0, ROWS, column, 1);
+}
+
 TEST_LOOP(a_plane_combines_the_units_that_take_part, 4) {
     enum { UNITS = 109 };
     Random random = {_i};
@@ -68,7 +98,8 @@ TEST_LOOP(a_plane_combines_the_units_that_take_part, 4) {
         takes_part[unit] = one_in(&random, 1 + (_i * _i));
     uint32_t *out = device_alloc(sizeof result);
     uint32_t *plane_dim = device_alloc(sizeof width);
-    OK(reduce_custom_digest_planes(stream, grid_of(1, UNITS), upload(takes_part, UNITS), UNITS, out, UNITS, plane_dim, 1));
+    OK(reduce_custom_digest_planes(stream, grid_of(1, UNITS), upload(takes_part, UNITS), UNITS, out, UNITS, plane_dim,
+                                   1));
     download(result, out, sizeof result);
     download(&width, plane_dim, sizeof width);
     for (uint32_t unit = 0; unit < UNITS; unit++) {
@@ -157,7 +188,8 @@ TEST(fast_division_is_exact) {
     }
     uint32_t wrong = 0;
     uint32_t *counter = upload(&wrong, sizeof wrong);
-    OK(reduce_custom_count_wrong_divisions(stream, grid_of(1, COUNT), upload(numbers, sizeof numbers), COUNT, counter, 1));
+    OK(reduce_custom_count_wrong_divisions(stream, grid_of(1, COUNT), upload(numbers, sizeof numbers), COUNT, counter,
+                                           1));
     download(&wrong, counter, sizeof wrong);
     ck_assert_uint_eq(wrong, 0);
 }
