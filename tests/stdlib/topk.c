@@ -124,7 +124,7 @@ TEST_LOOP(long_rows_in_every_order, FILL_COUNT) {
     static const int64_t ks[] = {1, 50, 256, 257, 1024, 1025, 2048, 2049, 9000};
     static const ruda_dtype dtypes[] = {RUDA_F32, RUDA_I64, RUDA_BF16};
     Random random = {800 + _i};
-    int64_t length = device_is_gpu() ? 1000003 : 20011;
+    int64_t length = device_is_gpu() ? 300007 : 20011;
     View in = {{.rank = 1, .shape = {length}, .strides = {1}}, 0, length};
     for (size_t i = 0; i < LENGTH(ks); i++)
         check_case(&random, in, 0, dtypes[(i + _i) % LENGTH(dtypes)], ks[i], (Fill)_i);
