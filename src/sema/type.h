@@ -72,7 +72,7 @@ struct Type {
     LayoutState layout;
     uint64_t size, align;
     LIST(Fields) variants;
-    bool has_reference, has_atomic; // held by value, at any depth
+    bool has_reference, has_atomic, has_text; // held by value, at any depth
 };
 
 // `&[T]`: a pointer, then a 64-bit length.

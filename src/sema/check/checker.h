@@ -15,6 +15,8 @@ enum {
     MAX_INSTANCE_DEPTH = 128,
     MAX_INSTANCES = 200000,
     MAX_TYPE_WEIGHT = 1024,
+    MAX_TYPE_NESTING = 2048, // through aliases and defaults
+    MAX_MEMORY_MIB = 512,
     MAX_UNROLLED = 65536, // iterations in one instance
     MAX_LANES = 256,
     MAX_ERRORS = 100,
@@ -38,6 +40,7 @@ struct Pending {
     const char *digits; // of a float literal
     bool is_exact;      // an integer whose type is still open has this value
     __int128 exact;
+    Expr *guess; // what the node would be if its open literals took their default types
 };
 
 typedef enum { INSTANCE_WAITING, INSTANCE_CHECKING, INSTANCE_DONE } InstanceState;
@@ -61,12 +64,14 @@ typedef struct {
     const Module *root;
     Program *program;
     Comptime *comptime;
-    Map types, values, texts, instances, impls, conformances, operators;
+    Map types, values, texts, instances, impls, conformances, operators, aliases;
     const Type *error, *never, *unit, *scalars[PRIMITIVE_STR + 1];
     const Value *unit_value;
     Types unlaid;      // met behind a reference while another type was being laid out
     Instance *current; // whose trail follows a new error
-    uint32_t errors_trailed, instance_count, nesting, layout_depth, bound_depth;
+    uint32_t errors_trailed, instance_count, nesting, layout_depth, bound_depth, type_depth;
+    const AstItem *runaway; // the last whose instances nested too deep
+    bool has_given_up;      // past a limit, after which every expression and type is an error
 } Sema;
 
 // What a local name stands for.
@@ -103,6 +108,8 @@ Expr *poison(Checker *c, Span span);
 // Reports, and is false.
 #define refuse(...) (report(__VA_ARGS__), false)
 Expr *report_mismatch(Checker *c, Span span, const Type *expected, const Type *found);
+// False once the checker has given up, as it does here if it has used too much memory.
+bool may_go_on(Checker *c, Span span);
 // Ends the errors so far with the current instance's trail.
 void flush_trail(Sema *sema);
 
@@ -150,6 +157,8 @@ bool can_infer(Checker *c, const Type *variable);
 // The outermost part of the type, or all of it, made known now: literals take their default types.
 const Type *known(Checker *c, const Type *type, Span span);
 const Type *concrete(Checker *c, const Type *type, Span span);
+// With each literal's open type replaced by its default. Nothing is bound.
+const Type *defaulted(Checker *c, const Type *type);
 // A variable for a type, or a value of type `wanted`, to be resolved once more of the generics are inferred.
 const Type *defer(Checker *c, const AstType *type, const AstExpr *value, const Type *wanted);
 void retry_deferred(Checker *c, uint32_t first);
@@ -167,6 +176,11 @@ Expr *fold(Checker *c, Expr *expr);
 bool settle(Checker *c, Expr *expr);
 // For where a constant is required. NULL or false after an error.
 const Value *comptime_value(Checker *c, Expr *expr);
+
+// ---- peek.c
+
+// The exact value of integer arithmetic over literals. False, with no report, for anything else.
+bool peek(Checker *c, Expr *expr, __int128 *result);
 // Of an integer or a bool. Leaves the type of bare literals open.
 bool comptime_integer(Checker *c, Expr *expr, __int128 *result);
 void verify_peeked(Checker *c);

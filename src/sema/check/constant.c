@@ -1,11 +1,9 @@
 // Literals, folding and settling.
 //
-// A literal keeps its digits until its type is known. Where an integer over bare literals is needed before then, it is
-// *peeked*: computed exactly, with its type left open for a later use to decide. At the end of the body, each peeked
-// value is compared with what the decided type gives.
+// A literal keeps its digits until its type is known.
 #include "sema/check/checker.h"
 
-enum { SMALL_VALUE_BYTES = 256, MAX_EXACT_SHIFT = 64 };
+enum { SMALL_VALUE_BYTES = 256 };
 
 Expr *constant(Checker *c, Span span, const Value *value) {
     if (!value)
@@ -135,90 +133,4 @@ const Value *comptime_value(Checker *c, Expr *expr) {
         return interpret(c, expr);
     report(c, expr->span, "a constant cannot hold a reference, but this is a `%s`", TEXT(c, expr->type));
     return NULL;
-}
-
-static bool exact_binary(Operator op, __int128 a, __int128 b, __int128 *result) {
-    if (operator_compares(op)) {
-        const bool outcomes[] = {a == b, a != b, a<b, a <= b, a> b, a >= b};
-        *result = outcomes[op - OP_EQ];
-        return true;
-    }
-    if ((operator_shifts(op) && (b < 0 || b >= MAX_EXACT_SHIFT)) || ((op == OP_DIV || op == OP_REM) && b == 0))
-        return false;
-    if (op == OP_MUL || op == OP_SHL)
-        return !__builtin_mul_overflow(a, op == OP_MUL ? b : (__int128)1 << b, result);
-    *result = op == OP_ADD       ? a + b
-              : op == OP_SUB     ? a - b
-              : op == OP_DIV     ? a / b
-              : op == OP_REM     ? a % b
-              : op == OP_BIT_AND ? a & b
-              : op == OP_BIT_OR  ? a | b
-              : op == OP_BIT_XOR ? a ^ b
-                                 : a >> b;
-    return true;
-}
-
-static bool peek(Checker *c, Expr *expr, __int128 *result);
-
-static bool peek_operator(Checker *c, Expr *expr, __int128 *result) {
-    __int128 a, b;
-    Expr **operands = expr->operands.items;
-    if (expr->operands.count == 0 || !peek(c, operands[0], &a))
-        return false;
-    if (expr->kind == EXPR_BLOCK || (expr->kind == EXPR_UNARY && expr->op == OP_NEG)) {
-        *result = expr->kind == EXPR_BLOCK ? a : -a;
-        return true;
-    }
-    if (expr->kind == EXPR_UNARY && expr->type->kind == TYPE_BOOL) {
-        *result = !a;
-        return true;
-    }
-    if (expr->kind != EXPR_BINARY || !peek(c, operands[1], &b))
-        return false;
-    if (expr->op == OP_DIV || expr->op == OP_REM)
-        narrow_to_integer(c, expr->type);
-    return exact_binary(expr->op, a, b, result) && *result >= INT64_MIN && *result <= UINT64_MAX;
-}
-
-static bool peek(Checker *c, Expr *expr, __int128 *result) {
-    const Type *type = type_of(c, expr);
-    if (!expr->is_comptime || (type->kind != TYPE_BOOL && !admits(MAY_BE_INTEGER, type)))
-        return false;
-    if (type->kind == TYPE_INT || expr->is_settled) {
-        const Value *value = comptime_value(c, expr);
-        return value && (*result = value_integer(value), true);
-    }
-    if (!expr->pending || !expr->pending->is_exact) {
-        if (!peek_operator(c, expr, result))
-            return false;
-        expr->pending = NEW(c->sema->arena, Pending);
-        *expr->pending = (Pending){.is_exact = true, .exact = *result};
-    }
-    *result = expr->pending->exact;
-    return true;
-}
-
-bool comptime_integer(Checker *c, Expr *expr, __int128 *result) {
-    if (peek(c, expr, result)) {
-        if (!expr->is_settled) {
-            Expr *claim = new_unary(c, EXPR_BLOCK, expr->span, expr->type, expr);
-            claim->pending = expr->pending;
-            list_push(c->sema->arena, &c->instance->peeked, claim);
-        }
-        return true;
-    }
-    const Value *value = comptime_value(c, expr);
-    if (value)
-        *result = value_integer(value);
-    return value;
-}
-
-void verify_peeked(Checker *c) {
-    for (uint32_t i = 0; i < c->instance->peeked.count; i++) {
-        const Expr *claim = c->instance->peeked.items[i];
-        const Value *value = comptime_value(c, claim->operands.items[0]);
-        if (value && value->type->kind != TYPE_FLOAT && value_integer(value) != claim->pending->exact)
-            report(c, claim->span, "this constant overflows the type that its literals take; give them a suffix");
-    }
-    c->instance->peeked.count = 0;
 }

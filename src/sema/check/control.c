@@ -207,8 +207,6 @@ typedef struct {
 // Gives the arm's value if it is sure to be taken, and no later arm matters.
 static Expr *add_arm(Checker *c, Choice *choice, const AstArm *arm, bool is_last) {
     Pattern pattern = check_pattern(c, arm->pattern, choice->subject);
-    if (!arm->guard)
-        list_push(c->sema->arena, &choice->covers, pattern.cover);
     int matches = decide(c, pattern.test);
     if (matches == 0)
         return NULL;
@@ -218,6 +216,8 @@ static Expr *add_arm(Checker *c, Choice *choice, const AstArm *arm, bool is_last
     int passes = guard ? decide(c, guard) : 1;
     if (passes == 0)
         return NULL;
+    if (passes == 1)
+        list_push(c->sema->arena, &choice->covers, pattern.cover);
     Expr *body = check_arm(c, arm->body, &choice->type);
     choice->finishes |= !diverges(c, body);
     if (passes == 1 && (matches == 1 || is_last))

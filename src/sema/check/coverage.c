@@ -5,7 +5,7 @@
 // it. A case with no row left is a value that nothing matches.
 #include "sema/check/checker.h"
 
-enum { MAX_STEPS = 1000000 };
+enum { MAX_STEPS = 1000000, ROWS_PER_STEP = 64 };
 
 struct Coverage {
     Span span;
@@ -109,7 +109,8 @@ static bool find_variant_gap(Search *search, Rows rows, const Type *type, const 
 static bool find_integer_gap(Search *search, Rows rows, const Type *type, const Cell *columns, const Cell **example) {
     __int128 count = type->kind == TYPE_BOOL ? 2 : (__int128)1 << type->size * 8;
     __int128 least = type->is_signed ? -count / 2 : 0, greatest = least + count - 1;
-    for (__int128 at = least, next; at <= greatest; at = next) {
+    for (__int128 at = least, next; at <= greatest && search->steps <= MAX_STEPS; at = next) {
+        search->steps += rows.count / ROWS_PER_STEP;
         Rows kept = {0};
         next = greatest + 1;
         FOR_EACH (row, rows) {

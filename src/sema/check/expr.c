@@ -64,6 +64,8 @@ static Expr *check_kind(Checker *c, const AstExpr *ast, const Type *expected) {
 }
 
 Expr *check_expr(Checker *c, const AstExpr *ast, const Type *expected) {
+    if (!may_go_on(c, ast->span))
+        return poison(c, ast->span);
     Expr *expr = check_kind(c, ast, expected ? resolved(c, expected) : NULL);
     if (type_of(c, expr)->weight > MAX_TYPE_WEIGHT)
         return report(c, ast->span, "this type is built from more than %d others, which is the limit", MAX_TYPE_WEIGHT);

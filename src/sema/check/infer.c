@@ -31,8 +31,19 @@ static const Type *follow(const Type *type) {
     return end;
 }
 
+// The result is kept, and limited: variables that are each bound to a pair of the next would double it at every step.
+static const Type *resolve_binding(Checker *c, Type *variable) {
+    const Type *type = resolved(c, follow(variable));
+    if (type->weight > MAX_TYPE_WEIGHT && type != variable->binding)
+        type = report(c, c->instance->env.item->span,
+                      "a type here is built from more than %d others, which is the limit", MAX_TYPE_WEIGHT)
+                   ->type;
+    return variable->binding = type;
+}
+
 const Type *resolved(Checker *c, const Type *type) {
-    type = follow(type);
+    if (type->binding)
+        return resolve_binding(c, (Type *)type);
     if (!type->has_variable || type->kind == TYPE_VARIABLE)
         return type;
     const Type **args = NULL;
@@ -145,11 +156,23 @@ void apply_fallback(Checker *c, const Type *type) {
         unify(c, type, type->fallback);
 }
 
+const Type *defaulted(Checker *c, const Type *type) {
+    type = resolved(c, type);
+    if (type_is_literal(type))
+        return type->may_be == MAY_BE_FLOAT ? PRIMITIVE(c, F32) : PRIMITIVE(c, I32);
+    if (!type->has_variable || type->kind == TYPE_VARIABLE)
+        return type->fallback ? defaulted(c, type->fallback) : type;
+    const Type **args = NEW_ARRAY(c->sema->arena, const Type *, type->args.count);
+    for (uint32_t i = 0; i < type->args.count; i++)
+        args[i] = defaulted(c, type->args.items[i]);
+    return type_with_args(c->sema, type, args, type->args.count);
+}
+
 static void default_literals(Checker *c, const Type *type) {
     apply_fallback(c, type);
     type = resolved(c, type);
     if (type_is_literal(type))
-        bind_variable(type, type->may_be == MAY_BE_FLOAT ? PRIMITIVE(c, F32) : PRIMITIVE(c, I32));
+        bind_variable(type, defaulted(c, type));
     for (uint32_t i = 0; type->has_variable && i < type->args.count; i++)
         default_literals(c, type->args.items[i]);
 }

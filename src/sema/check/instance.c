@@ -49,9 +49,13 @@ void leave_instance(Checker *c, Instance *outer) {
 }
 
 static bool is_within_limits(Checker *c, Env env, uint32_t depth, Span use) {
-    if (depth > MAX_INSTANCE_DEPTH)
-        return refuse(c, use, "instances of `%s` nest more than %d deep, which is the limit", env.item->name,
-                      MAX_INSTANCE_DEPTH);
+    if (depth > MAX_INSTANCE_DEPTH) {
+        report(c, use, "instances of `%s` nest more than %d deep, which is the limit", env.item->name,
+               MAX_INSTANCE_DEPTH);
+        c->sema->has_given_up |= c->sema->runaway == env.item; // it branches, so there is no end of others
+        c->sema->runaway = env.item;
+        return false;
+    }
     if (env_key(c, env)->weight > MAX_TYPE_WEIGHT)
         return refuse(c, use, "the generic arguments of `%s` are built from more than %d types, which is the limit",
                       env.item->name, MAX_TYPE_WEIGHT);

@@ -39,6 +39,7 @@ void types_init(Sema *sema) {
         type->primitive = (Primitive)i;
         type->size = type->align = scalar_table[i].size;
         type->is_signed = scalar_table[i].is_signed;
+        type->has_text = type->kind == TYPE_STR;
         sema->scalars[i] = type;
     }
     sema->error = new_leaf(sema, TYPE_ERROR);

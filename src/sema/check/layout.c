@@ -19,6 +19,7 @@ static bool hold(Checker *c, Type *type, const Type *part, Span span) {
         return false;
     type->has_reference |= part->has_reference;
     type->has_atomic |= part->has_atomic;
+    type->has_text |= part->has_text;
     if (part->align > type->align)
         type->align = part->align;
     return true;
@@ -158,8 +159,7 @@ bool complete_type(Checker *c, const Type *type, Span span) {
     bool is_sound = lay_out(c, type, span);
     while (unlaid->count > first) {
         const Type *referred = unlaid->items[--unlaid->count];
-        if (referred->layout != LAYOUT_RUNNING && !lay_out(c, referred, span))
-            is_sound = false;
+        is_sound = is_sound && (referred->layout == LAYOUT_RUNNING || lay_out(c, referred, span));
     }
     if (!is_sound)
         c->instance->function.has_errors = true;

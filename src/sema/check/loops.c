@@ -79,8 +79,7 @@ static bool check_range(Checker *c, Range *range) {
         range->step_ast ? check_integer(c, range->step_ast, "a step") : untyped_integer(c, ast->span, 1, NULL);
     if (is_error(range->start) || is_error(range->end) || is_error(range->step))
         return false;
-    if (!unify(c, range->step->type, range->start->type))
-        range->step = new_cast(c, range->step->span, range->start->type, range->step);
+    unify(c, range->step->type, range->start->type); // if both are known, they may differ
     __int128 step = 1;
     if (range->step_ast && range->step->is_comptime && comptime_integer(c, range->step, &step) && step < 1)
         return refuse(c, range->step->span, "a step must be positive; count down with `.rev()`");
@@ -93,6 +92,24 @@ static Expr *compare(Checker *c, Operator op, Expr *left, Expr *right) {
 
 static Expr *literal_like(Checker *c, Span span, int integer, const Type *type) {
     return coerce(c, untyped_integer(c, span, integer, type), type);
+}
+
+// What to add to a counter of `type`. A step that is too wide for it becomes 0, which ends the loop after one round.
+static Expr *counter_step(Checker *c, Expr *block, Expr *step, const Type *type) {
+    Span span = step->span;
+    if (!step->is_comptime && c->is_checked)
+        add_operand(c, block,
+                    new_builtin(c, (BuiltinUse){.id = BUILTIN_ASSERT, .text = "a loop's step must be positive"}, span,
+                                c->sema->unit, compare(c, OP_GT, step, literal_like(c, span, 0, step->type))));
+    type = resolved(c, type);
+    if (type_of(c, step) == type)
+        return step;
+    Expr *narrowed = new_cast(c, span, type, step);
+    if (step->type->size > type->size) {
+        Expr *fits = compare(c, OP_LT, step, integer_constant(c, span, step->type, (__int128)1 << type->size * 8));
+        narrowed = new_if(c, span, type, fits, narrowed, integer_constant(c, span, type, 0));
+    }
+    return spill(c, block, narrowed);
 }
 
 // Through `&mut`, a reference to the element; otherwise its value.
@@ -111,11 +128,8 @@ static Expr *count_through(Checker *c, Loop *loop, const Range *range, Expr *ite
     const Type *type = range->start->type;
     bool is_inclusive = range->ast->is_inclusive, is_reversed = range->is_reversed;
     Expr *start = spill(c, loop->exit, range->start), *end = spill(c, loop->exit, range->end);
-    Expr *step = spill(c, loop->exit, range->step), *round = new_block(c, loop->ast->span);
-    if (!step->is_comptime && c->is_checked)
-        add_operand(c, loop->exit,
-                    new_builtin(c, (BuiltinUse){.id = BUILTIN_ASSERT, .text = "a loop's step must be positive"}, span,
-                                c->sema->unit, compare(c, OP_GT, step, literal_like(c, span, 0, type))));
+    Expr *step = counter_step(c, loop->exit, spill(c, loop->exit, range->step), type);
+    Expr *round = new_block(c, loop->ast->span);
     leave_unless(c, loop, loop->exit, compare(c, is_inclusive ? OP_LE : OP_LT, start, end));
     Expr *first = !is_reversed   ? start
                   : is_inclusive ? end

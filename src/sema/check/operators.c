@@ -106,7 +106,18 @@ static Expr *diverge(Checker *c, Expr *first, Expr *second) {
     return close_block(c, new_unary(c, EXPR_BLOCK, second->span, c->sema->never, first), second);
 }
 
+// An operand of which nothing else is known, such as `zero()`, has the other's type.
+static void infer_from(Checker *c, Expr *operand, Expr *other) {
+    const Type *type = type_of(c, operand);
+    if (type->kind == TYPE_VARIABLE && !type_is_literal(type) && is_lanewise(type_of(c, other)) && !can_infer(c, type))
+        unify(c, type, other->type);
+}
+
 Expr *apply_binary(Checker *c, Operator op, Span span, Expr *left, Expr *right) {
+    if (!operator_shifts(op)) {
+        infer_from(c, left, right);
+        infer_from(c, right, left);
+    }
     left = look_through(c, left);
     right = look_through(c, right);
     if (is_error(left) || is_error(right))
@@ -142,7 +153,9 @@ static Expr *assign_through_trait(Checker *c, const AstExpr *ast, Expr *place, E
 }
 
 static Expr *check_compound(Checker *c, const AstExpr *ast, Expr *place) {
-    Expr *value = look_through(c, check_right(c, ast, place));
+    Expr *value = check_right(c, ast, place);
+    infer_from(c, value, place);
+    value = look_through(c, value);
     if (is_error(place) || is_error(value))
         return poison(c, ast->span);
     if (value->type->kind == TYPE_NEVER)
@@ -180,12 +193,26 @@ static const Type *cast_hint(const AstExpr *operand, const Type *lane) {
     return NULL;
 }
 
+static bool is_bare_arithmetic(const AstExpr *ast) {
+    if (ast->kind == AST_UNARY || ast->kind == AST_BINARY)
+        return is_bare_arithmetic(ast->left) && (ast->kind == AST_UNARY || is_bare_arithmetic(ast->right));
+    return ast->kind == AST_INT || ast->kind == AST_FLOAT;
+}
+
+// So is arithmetic on literals alone, such as `(1 << 40) as u64` or `(1.0 / 3.0) as f64`.
+static bool needs_width_of(Checker *c, Expr *operand, const Type *lane) {
+    __int128 exact;
+    if (operand->type->may_be == MAY_BE_FLOAT)
+        return lane == PRIMITIVE(c, F64);
+    return lane->kind == TYPE_INT && peek(c, operand, &exact) && !integer_fits(PRIMITIVE(c, I32), exact);
+}
+
 Expr *check_cast(Checker *c, const AstExpr *ast) {
     const Type *to = concrete(c, check_type(c, ast->type), ast->type->span), *lane = type_lane(to);
     const Type *hint = cast_hint(ast->left, lane);
     Expr *operand = look_through(c, check_expr(c, ast->left, hint));
-    if (hint && type_is_literal(operand->type))
-        unify(c, operand->type, hint);
+    if (type_is_literal(operand->type) && (hint || (is_bare_arithmetic(ast->left) && needs_width_of(c, operand, lane))))
+        unify(c, operand->type, lane);
     const Type *from = type_of(c, operand);
     if (is_error(operand) || to->kind == TYPE_ERROR || from->kind == TYPE_NEVER)
         return from->kind == TYPE_NEVER ? operand : poison(c, ast->span);

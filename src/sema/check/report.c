@@ -13,6 +13,8 @@ Expr *poison(Checker *c, Span span) {
 }
 
 Expr *report(Checker *c, Span span, const char *format, ...) {
+    if (c->sema->has_given_up)
+        return poison(c, span);
     flush_trail(c->sema);
     va_list args;
     va_start(args, format);
@@ -37,4 +39,15 @@ Expr *report_mismatch(Checker *c, Span span, const Type *expected, const Type *f
     else if (expected->kind == TYPE_REF && (found->kind == TYPE_ARRAY || found == expected->element))
         advice = expected->is_mutable ? "; borrow it with `&mut`" : "; borrow it with `&`";
     return report(c, span, "expected `%s`, found `%s`%s", TEXT(c, expected), TEXT(c, found), advice);
+}
+
+bool may_go_on(Checker *c, Span span) {
+    Sema *sema = c->sema;
+    if (!sema->has_given_up && sema->arena->reserved >> 20 > MAX_MEMORY_MIB) {
+        report(c, span, "checking this program needs more than %d MiB of memory, which is the limit", MAX_MEMORY_MIB);
+        sema->has_given_up = true;
+    }
+    if (sema->has_given_up)
+        c->instance->function.has_errors = true;
+    return !sema->has_given_up;
 }

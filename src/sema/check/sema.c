@@ -4,13 +4,7 @@
 #include "sema/analysis/analysis.h"
 #include "sema/check/checker.h"
 
-static bool holds_text(const Type *type) {
-    FOR_EACH (fields, type->variants)
-        FOR_EACH (field, *fields)
-            if (holds_text(field->type))
-                return true;
-    return type->kind == TYPE_STR || (type->kind == TYPE_ARRAY && holds_text(type->element));
-}
+enum { SUSPECT_DEPTH = 12 };
 
 static void add_export(Checker *c, const AstItem *item, Function *function) {
     if (!function)
@@ -20,7 +14,7 @@ static void add_export(Checker *c, const AstItem *item, Function *function) {
     else if (function->kind == FUNCTION_HOST && !type_is_unit(function->result) && !function->has_errors)
         report(c, item->span, "an exported host fn cannot return a value: its stub returns a status");
     for (uint32_t i = 0; i < function->param_count; i++)
-        if (holds_text(function->locals.items[i]->type))
+        if (function->locals.items[i]->type->has_text)
             report(c, function->locals.items[i]->span, "C cannot pass a `str`; make it a comptime parameter");
     if (item->module == c->sema->root)
         list_push(c->sema->arena, &c->sema->program->exports,
@@ -96,7 +90,19 @@ static void index_module(Sema *sema, const Module *module) {
 }
 
 static bool should_go_on(const Sema *sema) {
-    return sema->diags->error_count < MAX_ERRORS && sema->instance_count <= MAX_INSTANCES;
+    return sema->diags->error_count < MAX_ERRORS && sema->instance_count <= MAX_INSTANCES && !sema->has_given_up;
+}
+
+// Instances that each make several more would multiply for long before any was too deep. So from a depth that few
+// programs reach, the newest is checked first.
+static void check_deep_instances(Sema *sema) {
+    const Functions *functions = &sema->program->functions;
+    while (should_go_on(sema)) {
+        Instance *newest = (Instance *)functions->items[functions->count - 1];
+        if (newest->state != INSTANCE_WAITING || newest->depth < SUSPECT_DEPTH)
+            return;
+        check_function(sema, &newest->function, (Span){0});
+    }
 }
 
 // Bodies are checked as soon as a root needs them, so that errors come in the order of the source.
@@ -105,8 +111,10 @@ static void check_module(Sema *sema, const Module *module, uint32_t *next_functi
     FOR_EACH (item, module->items) {
         if (should_go_on(sema))
             check_item(sema, *item);
-        for (; *next_function < functions->count && should_go_on(sema); ++*next_function)
+        for (; *next_function < functions->count && should_go_on(sema); ++*next_function) {
             check_function(sema, functions->items[*next_function], (Span){0});
+            check_deep_instances(sema);
+        }
     }
 }
 

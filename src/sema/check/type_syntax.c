@@ -93,16 +93,28 @@ static const Type *primitive_type(Checker *c, Primitive primitive, const AstSegm
     return type_with_args(c->sema, &(Type){.kind = kind}, args, count);
 }
 
+// Kept for each alias and its arguments: a chain of aliases that each name the last one twice is then no slower.
+typedef struct {
+    const Type *type; // NULL while it is under way
+} Expansion;
+
 static const Type *expand_alias(Checker *c, Env alias, Span span) {
     if (!alias.item->type)
         return poison(c, span)->type; // an impl lacks it
-    if (c->sema->nesting >= MAX_INSTANCE_DEPTH)
-        return report(c, span, "type `%s` is defined in terms of itself", alias.item->name)->type;
+    Sema *sema = c->sema;
     Checker inner = checker_in(c, alias, span);
-    c->sema->nesting++;
-    const Type *type = check_type(&inner, alias.item->type);
-    c->sema->nesting--;
-    return type;
+    const Type *args = env_key(c, alias);
+    if (args->has_variable)
+        return check_type(&inner, alias.item->type);
+    const void *key[] = {alias.item, args};
+    const Expansion *earlier = map_get(&sema->aliases, (const void *)key, sizeof key);
+    if (earlier && !earlier->type)
+        return report(c, span, "type `%s` is defined in terms of itself", alias.item->name)->type;
+    if (earlier && !earlier->type->has_variable)
+        return earlier->type->kind == TYPE_ERROR ? poison(c, span)->type : earlier->type;
+    Expansion *expansion = NEW(sema->arena, Expansion);
+    *map_slot(sema->arena, &sema->aliases, (const void *)key, sizeof key) = expansion;
+    return expansion->type = check_type(&inner, alias.item->type);
 }
 
 static const Type *item_type(Checker *c, const AstItem *item, const AstSegment *segment) {
@@ -248,9 +260,7 @@ static const Type *array_type(Checker *c, const AstType *ast) {
     return type_sequence(c->sema, TYPE_ARRAY, element, resolve_value(c, ast->value, PRIMITIVE(c, USIZE)));
 }
 
-const Type *check_type(Checker *c, const AstType *ast) {
-    if (!ast)
-        return c->sema->unit;
+static const Type *check_type_kind(Checker *c, const AstType *ast) {
     switch (ast->kind) {
     case AST_TYPE_PATH:
         return path_type(c, ast);
@@ -269,4 +279,21 @@ const Type *check_type(Checker *c, const AstType *ast) {
     default:
         return report(c, ast->span, "expected a type, found a value")->type;
     }
+}
+
+const Type *check_type(Checker *c, const AstType *ast) {
+    Sema *sema = c->sema;
+    if (!ast)
+        return sema->unit;
+    if (sema->type_depth >= MAX_TYPE_NESTING) {
+        report(c, ast->span, "aliases and default arguments nest more than %d deep here, which is the limit",
+               MAX_TYPE_NESTING);
+        sema->has_given_up = true;
+    }
+    if (!may_go_on(c, ast->span))
+        return sema->error;
+    sema->type_depth++;
+    const Type *type = check_type_kind(c, ast);
+    sema->type_depth--;
+    return type;
 }
