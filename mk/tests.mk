@@ -8,6 +8,7 @@ STDLIB_SUITES := $(call suites_in,stdlib)
 # These are built at the lower optimisation levels too, as NAME-O0 and so on.
 LEVEL_NAMES := barriers cooperation defined host_fns memory planes
 LEVEL_SUITES := $(foreach name,$(LEVEL_NAMES),$(foreach level,0 1 2,$(BUILD)/tests/run/$(name)-O$(level)))
+LEVEL_SUITES += $(BUILD)/tests/run/random-O0
 DEVICE_SUITES := $(RUN_SUITES) $(STDLIB_SUITES)
 
 GPU_DEVICES ?= cuda:0 hip:0
