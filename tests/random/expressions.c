@@ -89,10 +89,12 @@ static int select_member(Generator *g, const Type *whole, const Type *part) {
         say(g, whole->kind == STRUCT ? ".m%d" : whole->kind == TUPLE ? ".%d " : "[%d]", member);
         return member;
     }
-    say(g, "[");
+    bool is_sliced = whole->kind == ARRAY && one_in(g, 3);
+    int first = is_sliced ? member : 0;
+    say(g, is_sliced ? "[%d..][" : "[", first);
     Cell index = scalar(g, builtin(g, TYPE_U8 + below(g, 3)), false);
-    say(g, " %% %d]", whole->count);
-    return (int)(index.bits % whole->count);
+    say(g, " %% %d]", whole->count - first);
+    return first + (int)(index.bits % (whole->count - first));
 }
 
 Cell *place(Generator *g, const Type *type, bool is_written, bool is_hinted) {

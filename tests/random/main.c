@@ -1,7 +1,7 @@
 // `generate FIRST COUNT` prints a file of the programs with those numbers. tests/run/random.c runs it.
 //
 // A program is some functions, and a kernel that calls the last of them for each unit. Every third kernel then has its
-// units cooperate.
+// units cooperate. The first unit's call is also made at compile time, and by the host fn.
 #include "generator.h"
 
 #include <inttypes.h>
@@ -61,11 +61,14 @@ static void print_program(const Types *types, uint64_t number, uint64_t count) {
     print_functions(&g, functions);
     for (int unit = 0; unit < UNITS; unit++)
         results[unit] = run_entry(&g, unit);
-    printf("kernel k%" PRIu64 "(out: &mut Outcome) {\nlet h = &mut start(UNIT_POS); mix(h, p%" PRIu64 "(h));\n", number,
+    printf("fn first%" PRIu64 "(zero: u32) -> u64 { let h = &mut start(zero); mix(h, p%" PRIu64 "(h)); *h }\n", number,
            number);
+    printf("kernel k%" PRIu64 "(out: &mut Outcome, on_host: u64) {\nlet h = &mut start(UNIT_POS); mix(h, p%" PRIu64
+           "(h));\n",
+           number, number);
     uint64_t narrow = total_at(g, 32, results), wide = total_at(g, 64, results);
-    printf("let at_comptime = comptime { let h = &mut start(0); mix(h, p%" PRIu64 "(h)); *h };\n", number);
-    printf("report(out, *h, Claims { number: %" PRIu64 ", count: %" PRIu64 ", at_comptime, first: %" PRIu64
+    printf("let at_comptime = comptime { first%" PRIu64 "(0) };\n", number);
+    printf("report(out, *h, Claims { number: %" PRIu64 ", count: %" PRIu64 ", at_comptime, on_host, first: %" PRIu64
            ", total: if PLANE_DIM == 32 { %" PRIu64 " } else { %" PRIu64 " } });\n}\n\n",
            number, count, results[0], narrow, wide);
 }
@@ -81,9 +84,10 @@ int main(int argc, char **argv) {
     declare_types(&(Generator){.random = {~first}, .out = stdout}, &types);
     for (uint64_t i = 0; i < count; i++)
         print_program(&types, first + i, count);
-    puts("export host fn run(outcomes: &mut [Outcome]) {");
+    puts("export host fn run(zero: u32, outcomes: &mut [Outcome]) {");
     for (uint64_t i = 0; i < count; i++)
-        printf("launch(1, UNITS) k%" PRIu64 "(&mut outcomes[%" PRIu64 "]);\n", first + i, i);
+        printf("launch(1, UNITS) k%" PRIu64 "(&mut outcomes[%" PRIu64 "], first%" PRIu64 "(zero));\n", first + i, i,
+               first + i);
     puts("}");
     return fflush(stdout) != 0;
 }

@@ -1,4 +1,4 @@
-// Generated programs give what their generator says they must, at compile time and on the device.
+// Generated programs give what their generator says they must, at compile time, on the host and on the device.
 // tests/random holds the generator.
 #include "random.h"
 #include "support/device.h"
@@ -14,12 +14,13 @@ static void check_outcome(const harness_Outcome *outcome) {
         total += outcome->results[unit];
     ck_assert_msg(claims->at_comptime == claims->first, "program %" PRIu64 " is wrong at comptime", claims->number);
     ck_assert_msg(total == claims->total, "program %" PRIu64 " is wrong on the device", claims->number);
+    ck_assert_msg(claims->on_host == claims->first, "program %" PRIu64 " is wrong on the host", claims->number);
 }
 
 TEST(generated_programs_agree) {
     static harness_Outcome outcomes[MAX_PROGRAMS];
     harness_Outcome *data = device_alloc(sizeof outcomes);
-    OK(random_run(stream, data, MAX_PROGRAMS));
+    OK(random_run(stream, 0, data, MAX_PROGRAMS));
     download(outcomes, data, sizeof outcomes);
     uint64_t count = outcomes[0].claims.count;
     ck_assert(count > 0 && count <= MAX_PROGRAMS);

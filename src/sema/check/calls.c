@@ -144,7 +144,7 @@ Expr *check_call(Checker *c, const AstExpr *ast, const Type *expected) {
 static void pass_operand(Checker *c, Call *call, Expr *operand, const AstExpr *ast) {
     const Type *param = next_param(c, call);
     bool is_reference = type_of(c, operand)->kind == TYPE_REF;
-    if (param->kind == TYPE_REF && (!is_reference || param->element->kind == TYPE_REF)) {
+    if (param->kind == TYPE_REF && (!is_reference || (param->element->kind == TYPE_REF && param != operand->type))) {
         bool keeps_mut = ast_attribute(call->callee.env.item->attributes, ATTRIBUTE_KEEPS_MUT);
         operand = param->is_mutable && ast ? borrow_mutably(c, ast, operand)
                                            : new_borrow(c, operand, keeps_mut && is_writable(c, operand));
@@ -167,7 +167,7 @@ Expr *call_operator(Checker *c, Env function, Span span, Expr *left, Expr *right
 // before the slice that it can become.
 static uint32_t receiver_types(Checker *c, const Type *type, const Type *types[3]) {
     uint32_t count = 0;
-    if (type->kind == TYPE_REF)
+    if (type->kind == TYPE_REF && !is_plain_reference(type))
         types[count++] = type->element;
     types[count++] = type;
     if (type->kind == TYPE_REF && type->is_mutable)
@@ -194,8 +194,17 @@ static bool find_method(Checker *c, const Type *receiver, const AstSegment *name
                   suggestion_text(c->sema->arena, &suggestion));
 }
 
+// References are looked through, but for one that a generic with such a method stands for: `T: Shape` with `T = &Box`.
+static Expr *check_receiver(Checker *c, const AstExpr *ast) {
+    Expr *receiver = check_expr(c, ast->call.callee, NULL);
+    for (; is_plain_reference(type_of(c, receiver)); receiver = dereference(c, receiver))
+        if (bounds_give_member(c, receiver->type, ast->call.member->name))
+            return receiver;
+    return look_through(c, receiver);
+}
+
 Expr *check_method(Checker *c, const AstExpr *ast) {
-    Expr *receiver = look_through(c, check_expr(c, ast->call.callee, NULL));
+    Expr *receiver = check_receiver(c, ast);
     Env method;
     if (is_error(receiver) || !find_method(c, receiver->type, ast->call.member, &method))
         return poison(c, ast->span);

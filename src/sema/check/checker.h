@@ -245,6 +245,8 @@ const AstItem *member_named(const AstItem *container, Name name);
 
 // False, with no report, if `type` has none of that name.
 bool find_member(Checker *c, const Type *type, const AstSegment *name, Env *member);
+// Whether the bounds of the item being checked promise `type` a member of that name.
+bool bounds_give_member(Checker *c, const Type *type, Name name);
 void suggest_member(Checker *c, const Type *type, Suggestion *suggestion);
 // From a trait's member to the one that its impl gives. Sets `is_blocked` while several impls may apply.
 bool dispatch(Checker *c, Env *member, Span span);
@@ -304,6 +306,9 @@ Expr *check_expr(Checker *c, const AstExpr *ast, const Type *expected);
 Expr *check_as(Checker *c, const AstExpr *ast, const Type *type);
 Expr *check_integer(Checker *c, const AstExpr *ast, const char *what);
 Expr *coerce(Checker *c, Expr *expr, const Type *type);
+// Not to a slice or a tensor.
+bool is_plain_reference(const Type *type);
+Expr *dereference(Checker *c, Expr *reference);
 // What the plain references around a value refer to.
 Expr *look_through(Checker *c, Expr *expr);
 Expr *array_as_slice(Checker *c, Expr *reference);

@@ -204,6 +204,16 @@ typedef struct {
     bool finishes;
 } Choice;
 
+// A variant or a constant that is misspelt, or not imported, is a name that matches everything.
+static void warn_of_later_arms(Checker *c, const AstArm *arm) {
+    const AstPattern *pattern = arm->pattern;
+    diag_warning(c->sema->diags, arm[1].pattern->span, "this arm is never reached");
+    if (pattern->kind == AST_PATTERN_BINDING)
+        diag_note(c->sema->diags, pattern->span, "`%s` is a new variable, so it matches every value", pattern->name);
+    else
+        diag_note(c->sema->diags, pattern->span, "this matches every value");
+}
+
 // Gives the arm's value if it is sure to be taken, and no later arm matters.
 static Expr *add_arm(Checker *c, Choice *choice, const AstArm *arm, bool is_last) {
     Pattern pattern = check_pattern(c, arm->pattern, choice->subject);
@@ -220,6 +230,8 @@ static Expr *add_arm(Checker *c, Choice *choice, const AstArm *arm, bool is_last
         list_push(c->sema->arena, &choice->covers, pattern.cover);
     Expr *body = check_arm(c, arm->body, &choice->type);
     choice->finishes |= !diverges(c, body);
+    if (!is_last && !arm->guard && pattern.cover->kind == COVER_ALL && matches == 1)
+        warn_of_later_arms(c, arm);
     if (passes == 1 && (matches == 1 || is_last))
         return close_block(c, taken, body);
     Expr *leave = new_exit(c, body->span, choice->block, body);

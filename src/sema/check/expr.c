@@ -76,11 +76,11 @@ Expr *check_as(Checker *c, const AstExpr *ast, const Type *type) {
     return coerce(c, check_expr(c, ast, type), type);
 }
 
-static bool is_plain_reference(const Type *type) {
+bool is_plain_reference(const Type *type) {
     return type->kind == TYPE_REF && !type_is_slice(type) && !type_is_tensor(type);
 }
 
-static Expr *dereference(Checker *c, Expr *reference) {
+Expr *dereference(Checker *c, Expr *reference) {
     return new_unary(c, EXPR_DEREF, reference->span, reference->type->element, reference);
 }
 

@@ -119,6 +119,10 @@ bool find_member(Checker *c, const Type *type, const AstSegment *name, Env *memb
     return true;
 }
 
+bool bounds_give_member(Checker *c, const Type *type, Name name) {
+    return choose_member(c, type, name).rank == RANK_BOUND;
+}
+
 void suggest_member(Checker *c, const Type *type, Suggestion *suggestion) {
     for (unsigned bucket = 0; bucket < 2; bucket++) {
         Impls impls = impls_for(c->sema, NULL, type, bucket);

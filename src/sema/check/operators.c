@@ -193,9 +193,12 @@ static const Type *cast_hint(const AstExpr *operand, const Type *lane) {
     return NULL;
 }
 
-static bool is_bare_arithmetic(const AstExpr *ast) {
+static bool is_bare_arithmetic(Checker *c, const AstExpr *ast) {
     if (ast->kind == AST_UNARY || ast->kind == AST_BINARY)
-        return is_bare_arithmetic(ast->left) && (ast->kind == AST_UNARY || is_bare_arithmetic(ast->right));
+        return is_bare_arithmetic(c, ast->left) && (ast->kind == AST_UNARY || is_bare_arithmetic(c, ast->right));
+    const Symbol *symbol = ast->kind == AST_PATH ? ast->path->symbol : NULL;
+    if (symbol && symbol->kind == SYMBOL_LOCAL)
+        return binding_of(c, symbol)->is_untyped;
     return ast->kind == AST_INT || ast->kind == AST_FLOAT;
 }
 
@@ -204,14 +207,16 @@ static bool needs_width_of(Checker *c, Expr *operand, const Type *lane) {
     __int128 exact;
     if (operand->type->may_be == MAY_BE_FLOAT)
         return lane == PRIMITIVE(c, F64);
-    return lane->kind == TYPE_INT && peek(c, operand, &exact) && !integer_fits(PRIMITIVE(c, I32), exact);
+    return lane->kind == TYPE_INT && peek(c, operand, &exact) && !integer_fits(PRIMITIVE(c, I32), exact) &&
+           integer_fits(lane, exact);
 }
 
 Expr *check_cast(Checker *c, const AstExpr *ast) {
     const Type *to = concrete(c, check_type(c, ast->type), ast->type->span), *lane = type_lane(to);
     const Type *hint = cast_hint(ast->left, lane);
     Expr *operand = look_through(c, check_expr(c, ast->left, hint));
-    if (type_is_literal(operand->type) && (hint || (is_bare_arithmetic(ast->left) && needs_width_of(c, operand, lane))))
+    if (type_is_literal(operand->type) &&
+        (hint || (is_bare_arithmetic(c, ast->left) && needs_width_of(c, operand, lane))))
         unify(c, operand->type, lane);
     const Type *from = type_of(c, operand);
     if (is_error(operand) || to->kind == TYPE_ERROR || from->kind == TYPE_NEVER)
