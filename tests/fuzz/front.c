@@ -98,6 +98,7 @@ size_t LLVMFuzzerCustomMutator(uint8_t *data, size_t size, size_t max_size, unsi
     size_t length = strlen(text), new_size = size - (old.end - old.begin) + length;
     if (new_size <= max_size) {
         memmove(data + old.begin + length, data + old.end, size - old.end);
+        // NOLINTNEXTLINE(bugprone-not-null-terminated-result): the input is no string
         memcpy(data + old.begin, text, length);
     }
     free(text);
