@@ -14,6 +14,9 @@
 enum {
     MAX_INSTANCE_DEPTH = 128,
     MAX_INSTANCES = 200000,
+    DEEP_INSTANCE = 32,
+    MAX_DEEP_INSTANCES = 10000, // stops a generic that branches for ever, long before MAX_INSTANCES would
+    MAX_REFERRED_TYPES = 10000,
     MAX_TYPE_WEIGHT = 1024,
     MAX_TYPE_NESTING = 2048, // through aliases and defaults
     MAX_MEMORY_MIB = 512,
@@ -69,7 +72,7 @@ typedef struct {
     const Value *unit_value;
     Types unlaid;      // met behind a reference while another type was being laid out
     Instance *current; // whose trail follows a new error
-    uint32_t errors_trailed, instance_count, nesting, layout_depth, bound_depth, type_depth;
+    uint32_t errors_trailed, instance_count, deep_count, nesting, layout_depth, bound_depth, type_depth;
     const AstItem *runaway; // the last whose instances nested too deep
     bool has_given_up;      // past a limit, after which every expression and type is an error
 } Sema;

@@ -56,6 +56,12 @@ static bool is_within_limits(Checker *c, Env env, uint32_t depth, Span use) {
         c->sema->runaway = env.item;
         return false;
     }
+    if (depth > DEEP_INSTANCE && ++c->sema->deep_count > MAX_DEEP_INSTANCES) {
+        report(c, use, "more than %d instances nest over %d deep, which is the limit", MAX_DEEP_INSTANCES,
+               DEEP_INSTANCE);
+        c->sema->has_given_up = true;
+        return false;
+    }
     if (env_key(c, env)->weight > MAX_TYPE_WEIGHT)
         return refuse(c, use, "the generic arguments of `%s` are built from more than %d types, which is the limit",
                       env.item->name, MAX_TYPE_WEIGHT);

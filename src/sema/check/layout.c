@@ -157,8 +157,11 @@ bool complete_type(Checker *c, const Type *type, Span span) {
     Types *unlaid = &c->sema->unlaid;
     uint32_t first = unlaid->count;
     bool is_sound = lay_out(c, type, span);
-    while (unlaid->count > first) {
+    for (uint32_t count = 0; unlaid->count > first;) {
         const Type *referred = unlaid->items[--unlaid->count];
+        if (is_sound && referred->layout != LAYOUT_DONE && ++count > MAX_REFERRED_TYPES)
+            is_sound = refuse(c, span, "`%s` refers to more than %d other types, which is the limit", TEXT(c, type),
+                              MAX_REFERRED_TYPES);
         is_sound = is_sound && (referred->layout == LAYOUT_RUNNING || lay_out(c, referred, span));
     }
     if (!is_sound)
