@@ -22,6 +22,8 @@ ruda_status ruda_call_begin(ruda_stream *stream, ruda_module *module, ruda_call 
 
 ruda_status ruda_call_end(ruda_call *call, ruda_status status) {
     ruda_stream *stream = call->stream;
+    if (stream->trial)
+        ruda_trial_end(stream);
     if (stream->call_workspace)
         ruda_scratch_end_call(stream);
     return ruda_stream_leave(stream, &stream->call_scope, status);

@@ -40,11 +40,14 @@ static ruda_device *new_device(const Driver *driver) {
         device->driver = driver;
         snprintf(device->info.name, sizeof device->info.name, "%s", driver->name);
         pthread_mutex_init(&device->lock, NULL);
+        pthread_mutex_init(&device->trial_lock, NULL);
     }
     return device;
 }
 
 static void free_device(ruda_device *device) {
+    ruda_tune_free(device);
+    pthread_mutex_destroy(&device->trial_lock);
     pthread_mutex_destroy(&device->lock);
     free(device->vendor);
     free(device);
@@ -113,6 +116,8 @@ static ruda_status open_device(const Driver *driver, int ordinal, ruda_device **
         return status;
     }
     status = start(device);
+    if (status == RUDA_OK)
+        status = ruda_tune_from_environment(device);
     if (status == RUDA_OK)
         *out = device;
     else

@@ -59,6 +59,8 @@ typedef struct Table {
 } Table;
 
 typedef struct Report Report;
+typedef struct Trial Trial;
+typedef struct Tuning Tuning;
 typedef struct Workspace Workspace;
 
 struct ruda_device {
@@ -79,7 +81,11 @@ struct ruda_device {
     pthread_mutex_t lock; // for the lists, and for adding to the tables
     ruda_stream *streams;
     Report *spare_reports;
-    Table modules, images, kernels, texts;
+    Table modules, images, kernels, texts, choices;
+    Tuning *tunings;
+
+    _Atomic(const Tuning *) tuning; // the one in force, or NULL
+    pthread_mutex_t trial_lock;     // taken after a stream's lock, and before the device's
 };
 
 struct ruda_stream {
@@ -94,6 +100,7 @@ struct ruda_stream {
     Workspace *workspaces;
     Workspace *call_workspace; // NULL until the call asks for scratch
     Scope call_scope;
+    Trial *trial; // while the call times candidates
     char error[ERROR_BYTES];
 };
 
@@ -185,8 +192,15 @@ ruda_status ruda_function_create(ruda_device *device, ruda_program *program, con
 
 // scratch.c
 void ruda_scratch_end_call(ruda_stream *stream);
+uint64_t ruda_scratch_mark(const ruda_stream *stream);
+void ruda_scratch_rewind(ruda_stream *stream, uint64_t mark); // the call's scratch since then may be reused
 void ruda_scratch_forget_kept(ruda_stream *stream);
 void ruda_scratch_sweep(ruda_stream *stream); // frees that of graphs that are gone
 void ruda_scratch_free(ruda_stream *stream);
+
+// tune.c and tune_trial.c
+ruda_status ruda_tune_from_environment(ruda_device *device);
+void ruda_tune_free(ruda_device *device);
+void ruda_trial_end(ruda_stream *stream);
 
 #endif

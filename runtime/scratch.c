@@ -218,6 +218,15 @@ ruda_status ruda_call_scratch_kept(ruda_call *call, uint64_t key, uint64_t count
     return ruda_device_leave(stream->device, &scope, add_kept(stream, key, bytes, out));
 }
 
+uint64_t ruda_scratch_mark(const ruda_stream *stream) {
+    return stream->call_workspace ? stream->call_workspace->used : 0;
+}
+
+void ruda_scratch_rewind(ruda_stream *stream, uint64_t mark) {
+    if (stream->call_workspace)
+        stream->call_workspace->used = mark;
+}
+
 void ruda_scratch_forget_kept(ruda_stream *stream) {
     Workspace *workspace = stream->call_workspace;
     if (workspace)

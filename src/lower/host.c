@@ -218,6 +218,15 @@ static Val lower_scratch(Lowering *l, const Expr *expr, LLVMValueRef count) {
     return val_slice(expr->type, ir_load(l, l->ptr, out, sizeof(void *)), count, FACT_ALIGNED);
 }
 
+static Val lower_tune_step(Lowering *l, const Type *type, const Val *args) {
+    Val name = args[0], key = args[1], candidates = args[2], is_first = args[3];
+    LLVMValueRef step = ir_alloca(l, sizeof(uint64_t), sizeof(uint64_t));
+    propagate(l, ir_call(l, "ruda_call_tune", l->i32,
+                         VALUES(this_call(l), name.value, key.value, key.length, candidates.value, candidates.length,
+                                LLVMBuildZExt(l->builder, is_first.value, l->i64, ""), step)));
+    return val_load(l, type, step);
+}
+
 static Val lower_device(Lowering *l, const Type *type) {
     LLVMValueRef facts = ir_load(l, l->ptr, ir_offset(l, this_call(l), offsetof(ruda_call, facts)), sizeof(void *));
     const Fields *fields = &type->variants.items[0];
@@ -233,6 +242,8 @@ static Val lower_host_builtin(Lowering *l, const Expr *expr, const Val *args) {
     case BUILTIN_PRINT:
     case BUILTIN_FAIL:
         return lower_format(l, expr, args);
+    case BUILTIN_TUNE_STEP:
+        return lower_tune_step(l, expr->type, args);
     case BUILTIN_DEVICE:
         return lower_device(l, expr->type);
     default:

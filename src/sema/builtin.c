@@ -116,6 +116,7 @@ const BuiltinInfo builtin_table[BUILTIN_COUNT] = {
     [BUILTIN_SCRATCH] = {"scratch", HOST, OPERAND_ANY, NULL},
     [BUILTIN_SCRATCH_ZEROED] = {"scratch_zeroed", HOST, OPERAND_ANY, NULL},
     [BUILTIN_SCRATCH_KEPT] = {"scratch_kept", HOST, OPERAND_ANY, NULL},
+    [BUILTIN_TUNE_STEP] = {"tune_step", HOST, OPERAND_ANY, NULL},
     [BUILTIN_DEVICE] = {"device", HOST, OPERAND_ANY, NULL},
 
     [BUILTIN_STATIC_ASSERT] = {"static_assert", BUILTIN_TAKES_FORMAT, OPERAND_ANY, NULL},

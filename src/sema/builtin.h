@@ -120,6 +120,7 @@ typedef enum {
     BUILTIN_SCRATCH, // (count), gives a slice
     BUILTIN_SCRATCH_ZEROED,
     BUILTIN_SCRATCH_KEPT, // one buffer for each stream and each use in an instance
+    BUILTIN_TUNE_STEP,    // (name: str, key, candidates, is_first), with two slices of usize in the host's memory
     BUILTIN_DEVICE,       // a struct whose field i is the runtime's device fact i
 
     // Sema replaces these with constants or plainer nodes, so the tree never holds them.

@@ -220,6 +220,13 @@ RUDA_API ruda_status ruda_call_scratch(ruda_call *call, uint64_t count, uint64_t
 RUDA_API ruda_status ruda_call_scratch_zeroed(ruda_call *call, uint64_t count, uint64_t size, void **out);
 RUDA_API ruda_status ruda_call_scratch_kept(ruda_call *call, uint64_t key, uint64_t count, uint64_t size, void **out);
 
+/* One turn of a loop over tuning candidates, of which there is at least one. `name` is a text id. `*step` becomes the
+ * index of the candidate to run now, plus RUDA_TUNE_LAST if the loop ends after it; if not, call again. */
+#define RUDA_TUNE_LAST (UINT64_C(1) << 32)
+RUDA_API ruda_status ruda_call_tune(ruda_call *call, uint64_t name, const uint64_t *key, uint64_t key_count,
+                                    const uint64_t *candidates, uint64_t candidate_count, uint64_t is_first,
+                                    uint64_t *step);
+
 /* A host fn's `fail`: sets the error and returns RUDA_ERROR_INVALID_ARGUMENT. `format` is a text id. */
 RUDA_API ruda_status ruda_call_fail(ruda_call *call, uint64_t format, const uint64_t *words, uint64_t count);
 
