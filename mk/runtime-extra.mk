@@ -2,13 +2,18 @@
 
 LIBRUDACOMM := $(BUILD)/lib/librudacomm.so
 COMM_OBJECTS := $(call objects_of,$(wildcard runtime/comm/*.c))
+SHARDED := runtime/comm/sharded
 
-runtime: $(call library_files,rudacomm) $(STDLIB_HEADERS)
+runtime: $(STDLIB_HEADERS)
+stdlib: $(call library_files,rudacomm)
 
 $(COMM_OBJECTS): private PART_FLAGS = $(RUNTIME_FLAGS) -Istdlib/include
-$(BUILD)/obj/librudacomm.o $(LIBRUDACOMM).$(VERSION): $(COMM_OBJECTS)
-$(LIBRUDACOMM).$(VERSION): | $(LIBRUDA)
-$(LIBRUDACOMM).$(VERSION): private LIBS = -L$(BUILD)/lib -lruda -ldl -Wl,-rpath,'$$ORIGIN'
+$(BUILD)/obj/librudacomm.o $(LIBRUDACOMM).$(VERSION): $(COMM_OBJECTS) \
+    $(BUILD)/obj/$(SHARDED)/sharded.o $(BUILD)/gen/$(SHARDED)/carry.o
+$(BUILD)/obj/$(SHARDED)/sharded.o: private PART_FLAGS = $(RUNTIME_FLAGS) -Istdlib/include -iquote $(BUILD)/gen/$(SHARDED)
+$(BUILD)/obj/$(SHARDED)/sharded.o: $(BUILD)/gen/$(SHARDED)/carry.h
+$(LIBRUDACOMM).$(VERSION): | $(LIBRUDA) $(LIBRUDASTD)
+$(LIBRUDACOMM).$(VERSION): private LIBS = -L$(BUILD)/lib -lrudastd -lruda -ldl -Wl,-rpath,'$$ORIGIN'
 
 # These suites run on a double of the GPU drivers, and can make any allocation fail.
 RUNTIME_TESTS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/runtime/*.c))
@@ -17,6 +22,7 @@ WRAPPED := malloc calloc realloc aligned_alloc free pthread_create dlopen dlsym
 $(RUNTIME_TESTS): $(call objects_of,$(wildcard tests/runtime/support/*.c))
 $(RUNTIME_TESTS): private override LDFLAGS += $(WRAPPED:%=-Wl,--wrap=%)
 $(BUILD)/tests/runtime/comm $(BUILD)/tests/run/all_reduce: $(COMM_OBJECTS)
+$(BUILD)/tests/stdlib/sharded: $(BUILD)/obj/librudacomm.o
 $(BUILD)/obj/tests/runtime/layout.o: $(BUILD)/gen/tests/runtime/layout.h
 $(BUILD)/obj/tests/runtime/layout.o: private PART_FLAGS = $(TEST_FLAGS) -iquote $(BUILD)/gen/tests/runtime
 $(BUILD)/gen/tests/runtime/%: private override RK_TARGETS :=

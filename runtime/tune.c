@@ -62,8 +62,8 @@ static Tuning *new_tuning(ruda_device *device, bool measures) {
         return NULL;
     const ruda_device_info *info = &device->info;
     tuning->measures = measures;
-    snprintf(tuning->label, sizeof tuning->label, "%s %" PRIu64 "x%" PRIu64, info->model[0] ? info->model : info->target,
-             info->multiprocessors, info->plane_dim);
+    snprintf(tuning->label, sizeof tuning->label, "%s %" PRIu64 "x%" PRIu64,
+             info->model[0] ? info->model : info->target, info->multiprocessors, info->plane_dim);
     pthread_mutex_lock(&device->lock);
     tuning->earlier = device->tunings;
     device->tunings = tuning;

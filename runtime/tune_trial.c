@@ -1,8 +1,8 @@
 // Timing a host fn's candidates, one turn of its loop at a time.
 //
 // In each round every candidate gives a sample, so that a drift in the clock speed touches all alike. A sample is one
-// run after the L2 cache has been overwritten, then a few runs in a row: a program may have either case, so a winner has
-// to be better at both. Overwriting also keeps a GPU busy while the host queues the runs.
+// run after the L2 cache has been overwritten, then a few runs in a row: a program may have either case, so a winner
+// has to be better at both. Overwriting also keeps a GPU busy while the host queues the runs.
 //
 // A device times one loop at a time. Its `trial_lock` is held for as long as a stream has a trial.
 #include <stdlib.h>

@@ -4,6 +4,7 @@
 
 #include <ruda/comm.h>
 #include <ruda/module.h>
+#include <stdbool.h>
 
 typedef struct NcclId {
     char bytes[128];
@@ -44,5 +45,6 @@ ruda_status ruda_nccl_join(ruda_comm *comm);
 ruda_status ruda_nccl_join_all(ruda_comm **comms, int count);
 void ruda_nccl_leave(ruda_comm *comm);
 ruda_status ruda_nccl_reduce(Reduction *reduction);
+bool ruda_nccl_is_in_group(void); // whose all-reduces are queued only when it ends
 
 #endif

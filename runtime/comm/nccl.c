@@ -136,6 +136,13 @@ ruda_status ruda_nccl_reduce(Reduction *reduction) {
     return ruda_device_with(reduction->comm->device, reduce, reduction);
 }
 
+// As in NCCL, a group belongs to its thread.
+static _Thread_local int open_groups;
+
+bool ruda_nccl_is_in_group(void) {
+    return open_groups > 0;
+}
+
 static ruda_status begin_group(void *argument) {
     const ruda_comm *comm = argument;
     return check(comm, NULL, comm->nccl.group_start(), "begin a group");
@@ -154,9 +161,12 @@ static ruda_status on_gpu(ruda_comm *comm, ruda_status (*run)(void *comm)) {
 }
 
 ruda_status ruda_comm_group_begin(ruda_comm *comm) {
-    return on_gpu(comm, begin_group);
+    ruda_status status = on_gpu(comm, begin_group);
+    open_groups += status == RUDA_OK;
+    return status;
 }
 
 ruda_status ruda_comm_group_end(ruda_comm *comm) {
+    open_groups -= comm && open_groups > 0;
     return on_gpu(comm, end_group);
 }

@@ -1,4 +1,4 @@
-/* librudacomm: all-reduce over one buffer on each of several devices. See ruda(3).
+/* librudacomm: all-reduce across several devices, and sums and scans of tensors that they share. See ruda(3).
  *
  * NVIDIA devices go through NCCL and AMD devices through RCCL, which are opened when first needed. CPU devices go
  * through MPI: see ruda/comm_mpi.h. */
@@ -38,6 +38,15 @@ RUDA_API int ruda_comm_ranks(const ruda_comm *comm);
  * `op` is RUDA_SUM, RUDA_PROD, RUDA_MIN, RUDA_MAX or, for floats, RUDA_MEAN. */
 RUDA_API ruda_status ruda_all_reduce(ruda_stream *stream, ruda_comm *comm, ruda_op op, void *dst, const void *src,
                                      size_t count, ruda_dtype dtype);
+
+/* Each rank's `in` is its part of a tensor that was cut along `axis`, in the order of the ranks; a part may be empty.
+ * The sum gives every rank the whole result, and the scan gives each its part of the running sums. Axes, dtypes and
+ * flags are those of ruda_reduce and ruda_scan with RUDA_SUM, but `out` is not bool. Each rank needs its own thread,
+ * outside any group. */
+RUDA_API ruda_status ruda_sharded_sum(ruda_stream *stream, ruda_comm *comm, const ruda_tensor *in,
+                                      const ruda_tensor *out, int axis, unsigned flags);
+RUDA_API ruda_status ruda_sharded_scan(ruda_stream *stream, ruda_comm *comm, const ruda_tensor *in,
+                                       const ruda_tensor *out, int axis, unsigned flags);
 
 /* A thread that calls for several ranks puts those calls between these two, with any one of the ranks. */
 RUDA_API ruda_status ruda_comm_group_begin(ruda_comm *comm);

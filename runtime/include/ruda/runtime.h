@@ -119,7 +119,8 @@ RUDA_API ruda_stream *ruda_device_stream(ruda_device *device);
 RUDA_API ruda_status ruda_device_with(ruda_device *device, ruda_status (*run)(void *argument), void *argument);
 
 /* Tuning. Host fns then take their choices from the file at `path`, which may be NULL or not yet exist. With
- * RUDA_TUNE_MEASURE they time those that it lacks, and add them. A device starts with $RUDA_TUNE_FILE and $RUDA_TUNE. */
+ * RUDA_TUNE_MEASURE they time those that it lacks, and add them. A device starts with $RUDA_TUNE_FILE and $RUDA_TUNE.
+ */
 enum { RUDA_TUNE_MEASURE = 1 };
 RUDA_API ruda_status ruda_device_tune(ruda_device *device, const char *path, unsigned flags);
 
