@@ -12,6 +12,11 @@ $(BUILD)/tests/fuzz/%: $(BUILD)/obj/tests/fuzz/%.o $$(if $$(filter front,$$*),$$
 	$(call step,LINK)
 	$(Q)$(LINK) -fsanitize=fuzzer -Wl,--gc-sections,--as-needed $^ $(COMPILER_LIBS)
 
+$(BUILD)/obj/tests/fuzz/tuning.o: private PART_FLAGS = -Iruntime
+$(BUILD)/tests/fuzz/tuning: $(BUILD)/obj/tests/fuzz/tuning.o $(RUNTIME_OBJECTS)
+	$(call step,LINK)
+	$(Q)$(LINK) -fsanitize=fuzzer $^ $(RUNTIME_LIBS)
+
 # The stack is as large as that of the compiler's own threads.
 .PHONY: fuzz
 fuzz:

@@ -12,17 +12,19 @@
 
 enum { THREADS = 4, KEYS_EACH = 3 };
 
-static char folder[] = "/tmp/ruda tuning XXXXXX", path[64], label[320];
+static char folder[32], path[64], label[320];
 
 static void begin(void) {
     const ruda_device_info *info = ruda_device_describe(device);
     snprintf(label, sizeof label, "%s %" PRIu64 "x%" PRIu64, info->model, info->multiprocessors, info->plane_dim);
+    snprintf(folder, sizeof folder, "/tmp/ruda tuning XXXXXX");
     ck_assert_ptr_nonnull(mkdtemp(folder));
     snprintf(path, sizeof path, "%s/choices", folder);
 }
 
 // The folder is then empty only if no draft was left in it.
 static void end(void) {
+    OK(ruda_device_tune(device, NULL, 0));
     unlink(path);
     ck_assert_int_eq(rmdir(folder), 0);
 }
@@ -96,6 +98,7 @@ TEST(measuring_needs_no_file) {
     ck_assert_uint_eq(pick(1, 20).candidate, 20);
     expect_one_run(1, 20);
     OK(tune_check_scratch(stream));
+    OK(ruda_device_tune(device, NULL, 0));
 }
 
 static const struct {
@@ -172,6 +175,8 @@ TEST(a_device_starts_with_the_environment) {
     FAILS(ruda_device_open(device_name, &other), RUDA_ERROR_INVALID_ARGUMENT, "RUDA_TUNE is `yes`");
     setenv("RUDA_TUNE", "1", 1);
     OK(ruda_device_open(device_name, &other));
+    unsetenv("RUDA_TUNE_FILE");
+    unsetenv("RUDA_TUNE");
     uint64_t *out = device_alloc(16);
     OK(ruda_sync(stream));
     OK(tune_pick(ruda_device_stream(other), 1, 20, out, 2));

@@ -1,4 +1,5 @@
 // Tuning on the drivers' double, where each launch takes a millisecond: the margin, graph capture, and failures.
+#include "internal.h"
 #include "support/fixture.h"
 
 #include <stdlib.h>
@@ -13,7 +14,8 @@ typedef struct {
 static ruda_status run_loop(ruda_call *call, Loop *loop) {
     uint64_t step = 0, key = 1;
     for (loop->turns = 0; step < RUDA_TUNE_LAST; loop->turns++) {
-        ruda_status status = ruda_call_tune(call, TEXT_FILE, &key, 1, loop->candidates, loop->count, !loop->turns, &step);
+        ruda_status status =
+            ruda_call_tune(call, TEXT_FILE, &key, 1, loop->candidates, loop->count, !loop->turns, &step);
         loop->last = loop->candidates[step % RUDA_TUNE_LAST];
         for (uint64_t i = 0; i < loop->last && status == RUDA_OK; i++)
             status = launch_in(call, rudas(1), (Args){.body = nothing});
@@ -24,6 +26,7 @@ static ruda_status run_loop(ruda_call *call, Loop *loop) {
 }
 
 static ruda_status host_fn(Loop *loop) {
+    device->info.l2_bytes = 1024; // the double would really overwrite its 50 MiB, for each sample
     ruda_call call;
     ruda_status status = ruda_call_begin(stream, &module, &call);
     return status == RUDA_OK ? ruda_call_end(&call, run_loop(&call, loop)) : status;
