@@ -6,6 +6,8 @@
 #include <chrono>
 #include <getopt.h>
 #include <sstream>
+#include <sys/wait.h>
+#include <unistd.h>
 
 static const char USAGE[] = "usage: gpu [--quick] [--plain] [--op A,B] [--dtype A,B] [--case A,B] [--group A,B]\n"
                             "           [--shape 300x70x5:AXIS]... [--csv FILE] [--list] [--first-call]\n";
@@ -155,8 +157,10 @@ struct Results {
             perror(path.c_str());
             exit(1);
         }
-        if (csv)
+        if (csv) {
             fputs("group,case,op,dtype,who,value,bytes\n", csv);
+            fflush(csv);
+        }
     }
 
     void add(const Job &job, const char *who, double value) {
@@ -169,7 +173,7 @@ struct Results {
 
 struct Contest {
     Options options;
-    Results results{options.csv};
+    Results &results;
     Timer timer{};
     ruda_stream *stream = nullptr;
 
@@ -232,8 +236,8 @@ struct Contest {
     }
 };
 
-static int run_all(const Options &options, const std::vector<Job> &jobs) {
-    Contest contest{options};
+static int run_jobs(const Options &options, Results &results, const std::vector<Job> &jobs) {
+    Contest contest{options, results};
     ruda_device *device;
     require(ruda_device_open("cuda:0", &device));
     require(ruda_stream_wrap(device, contest.timer.stream, &contest.stream));
@@ -248,6 +252,24 @@ static int run_all(const Options &options, const std::vector<Job> &jobs) {
     ruda_stream_release(contest.stream);
     ruda_device_close(device);
     return contest.results.wrong != 0;
+}
+
+// After some dozens of graphs the driver starts to take 0.35 us longer over every node, whoever's kernel it holds. So
+// each batch of cases has a process of its own, and times its small ones first.
+static int run_in_batches(const Options &options, Results &results, const std::vector<Job> &jobs) {
+    std::map<std::tuple<ruda_dtype, Op, std::string>, std::vector<Job>> batches;
+    for (const Job &job : jobs)
+        batches[{job.dtype, job.op, job.group}].push_back(job);
+    bool failed = false;
+    for (auto &[key, batch] : batches) {
+        std::stable_sort(batch.begin(), batch.end(), [](auto &a, auto &b) { return a.in_bytes() < b.in_bytes(); });
+        pid_t child = fork();
+        if (child == 0)
+            exit(run_jobs(options, results, batch));
+        int status;
+        failed |= child < 0 || waitpid(child, &status, 0) < 0 || status != 0;
+    }
+    return failed;
 }
 
 static double milliseconds(const std::function<void()> &run) {
@@ -285,8 +307,10 @@ int main(int argc, char **argv) {
     if (options.first_call)
         return time_first_calls(options);
     std::vector<Job> jobs = chosen_jobs(options);
-    if (!options.list)
-        return run_all(options, jobs);
-    list(jobs);
-    return 0;
+    if (options.list) {
+        list(jobs);
+        return 0;
+    }
+    Results results(options.csv);
+    return (options.quick ? run_jobs : run_in_batches)(options, results, jobs);
 }

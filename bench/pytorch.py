@@ -10,7 +10,7 @@ import os
 import statistics
 import sys
 import time
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from dataclasses import dataclass
 from multiprocessing.queues import SimpleQueue
 from multiprocessing.synchronize import Event
@@ -55,6 +55,9 @@ class Job:
 
     def is_compiled(self) -> bool:
         return self.row["op"] in ("sum", "argmax", "cumsum") or self.row["group"] == "flat"
+
+    def is_small(self) -> bool:
+        return int(self.row["bytes"]) < 20 << 20
 
     def numbers(self, column: str) -> list[int]:
         return [int(word) for word in self.row[column].split()]
@@ -117,13 +120,19 @@ class Timer:
         return statistics.median(self.sample(graph.replay) for _ in range(7)) / len(outputs)
 
 
-def time_all(who: str, functions: Iterable[tuple[Job, Function]], path: str) -> None:
+def time_all(who: str, functions: list[tuple[Job, Function]], path: str) -> None:
+    """Small cases go first, for the reason that README.md gives."""
     timer = Timer()
-    for job, function in sorted(functions, key=lambda pair: pair[0].row["dtype"]):
-        label = [job.row[column] for column in ("group", "case", "op", "dtype")]
-        line = [*label, who, f"{timer.time(job, function):.3f}", job.row["bytes"]]
-        with open(path, "a", encoding="utf-8") as results:
-            print(*line, sep=",", file=results)
+    for is_small in (True, False):
+        chosen = [pair for pair in functions if pair[0].is_small() == is_small]
+        for job, function in sorted(chosen, key=lambda pair: pair[0].row["dtype"]):
+            label = [job.row[column] for column in ("group", "case", "op", "dtype")]
+            line = [*label, who, f"{timer.time(job, function):.3f}", job.row["bytes"]]
+            with open(path, "a", encoding="utf-8") as results:
+                print(*line, sep=",", file=results)
+        if is_small:
+            trivial = Job({"dtype": "f32", "shape": "1", "strides": "1", "offset": "0"})
+            print(f"{who}: a trivial kernel takes {timer.time(trivial, torch.neg):.2f} us", flush=True)
 
 
 def compile_only(job: Job) -> Function:

@@ -7,7 +7,7 @@
 #define PARAMETERS ruda_stream *, const ruda_tensor *, const ruda_tensor *, int32_t, bool, bool
 typedef ruda_status (*Plain)(PARAMETERS);
 typedef ruda_status (*WithSign)(PARAMETERS, uint64_t sign);
-typedef ruda_status (*WithOrder)(PARAMETERS, uint64_t keep, uint64_t flip);
+typedef ruda_status (*WithOrder)(PARAMETERS, uint64_t flip);
 
 typedef struct {
     ruda_stream *stream;
@@ -38,16 +38,16 @@ static ruda_status widen_integers(const Call *call) {
     return (call->op == RUDA_SUM ? sums : products)[call->in.dtype](OPERANDS(call), dtype_sign_bit(call->dtype));
 }
 
-static ruda_status run_extreme(const Call *call, OrderMasks order) {
+static ruda_status run_extreme(const Call *call, uint64_t flip) {
     static const WithOrder extremes[] = {INTEGERS(scan_extreme_of), FLOATS(scan_extreme_of)};
-    return extremes[call->in.dtype](OPERANDS(call), order.keep, order.flip);
+    return extremes[call->in.dtype](OPERANDS(call), flip);
 }
 
 static ruda_status dispatch(const Call *call, ruda_dtype out_dtype) {
     if (out_dtype == RUDA_BOOL) // as in NumPy, bools add as `or` and multiply as `and`
-        return run_extreme(call, (OrderMasks){.flip = call->op == RUDA_MIN || call->op == RUDA_PROD});
+        return run_extreme(call, call->op == RUDA_MIN || call->op == RUDA_PROD);
     if (call->op == RUDA_MIN || call->op == RUDA_MAX)
-        return run_extreme(call, order_masks(call->op, call->dtype));
+        return run_extreme(call, order_masks(call->op, call->dtype).flip);
     if (call->out.dtype == call->in.dtype)
         return accumulate(call);
     return dtype_is_float(call->dtype) ? widen_halves(call) : widen_integers(call);

@@ -160,7 +160,7 @@ TEST_LOOP(each_routine, LENGTH(listed_shapes)) {
     for (unsigned round = 0; round < (shape.for_gpu ? 2 : 8); round++) {
         Case c = random_case(&random, round < 6 ? RUDA_SUM : RUDA_MAX, dtypes[round % LENGTH(dtypes)]);
         c.flags = round * 3 % 4;
-        c.in_place = c.out == c.in && round % 3 == 0 && !shape.transposed;
+        c.in_place = c.out == c.in && round % 3 == 0 && !shape.transposed && !shape.shift;
         c.layout = listed_layout(shape);
         check_case(&random, c);
     }

@@ -29,23 +29,27 @@ static inline Layout random_scan_layout(Random *random, int64_t most, bool in_pl
 typedef struct {
     int64_t outer, length, inner;
     int64_t origin;
+    int64_t shift;   // of the input alone
     bool transposed; // the input's last two axes; `inner` is then 1
     bool for_gpu;    // too large to emulate quickly
 } ListedShape;
 
 static const ListedShape listed_shapes[] = {
+    {.outer = 5, .length = 1000, .inner = 1},               // brief
     {.outer = 3000, .length = 4, .inner = 1},               // packed
     {.outer = 700, .length = 67, .inner = 1, .origin = 1},  // packed, with vectors that tiles share
     {.outer = 67, .length = 2051, .inner = 1},              // in turn
     {.outer = 1, .length = 40001, .inner = 1, .origin = 3}, // chained
     {.outer = 3, .length = 70001, .inner = 1},              // lagged
+    {.outer = 2, .length = 70000, .inner = 1, .shift = 1},  // lagged, from vectors that are not aligned
     {.outer = 2, .length = 150, .inner = 256},              // columns, as vectors
     {.outer = 1, .length = 3, .inner = 4096},               // a whole column to a unit
     {.outer = 1, .length = 5000, .inner = 16},              // chunks of vectors
     {.outer = 1, .length = 20000, .inner = 3},              // chunks of single columns
     {.outer = 130, .length = 300, .inner = 1, .transposed = true},
     {.outer = 1100, .length = 16411, .inner = 1, .for_gpu = true}, // in turn
-    {.outer = 3, .length = 4500007, .inner = 1, .for_gpu = true},  // lagged
+    {.outer = 1, .length = 1300003, .inner = 1, .for_gpu = true},  // chained, in large tiles
+    {.outer = 5, .length = 1500007, .inner = 1, .for_gpu = true},  // lagged
 };
 
 static inline Layout listed_layout(ListedShape shape) {
@@ -55,6 +59,8 @@ static inline Layout listed_layout(ListedShape shape) {
         .origin = shape.origin,
         .span = shape.origin + (shape.outer * plane)};
     View in = out;
+    in.origin += shape.shift;
+    in.span += shape.shift;
     if (shape.transposed) {
         in.tensor.strides[0] = 1;
         in.tensor.strides[1] = shape.outer;
