@@ -112,9 +112,8 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as folder:
         small = time_check(sys.argv[1], Path(folder), 50_000)
         large = time_check(sys.argv[1], Path(folder), 500_000)
-        print(
-            f"ten times the source: {large[0] / small[0]:.1f} times the time, {large[1] / small[1]:.1f} times the memory"
-        )
+        slower, larger = large[0] / small[0], large[1] / small[1]
+        print(f"ten times the source: {slower:.1f} times the time, {larger:.1f} times the memory")
         time_saxpy(sys.argv[1], Path(folder))
 
 
