@@ -3,9 +3,7 @@
 // Each unit runs until it stops at a site. Within a plane the lanes at the lowest site are served together, since no
 // lane that is further on can come back to it without first stopping at the end of a loop. So a plane operation covers
 // exactly the lanes that reach it. A spinning lane counts as still on its way.
-#include <ruda/module.h>
-
-#include <stdbool.h>
+#include "sanitize.h"
 
 // A set of a plane's lanes, one bit each.
 typedef uint64_t Lanes;
@@ -13,6 +11,7 @@ typedef uint64_t Lanes;
 typedef struct {
     ruda_cpu_unit *units;
     uint32_t count;
+    Sanitizer *sanitizer;
 } Plane;
 
 // Where a plane's lanes stand. Lanes that have returned are in no set.
@@ -78,6 +77,8 @@ static void ballot(Plane plane, Lanes lanes) {
 
 static void serve(Plane plane, Lanes lanes) {
     uint32_t wait = plane.units[first_lane(lanes)].wait;
+    if (plane.sanitizer)
+        ruda_sanitizer_serve_plane(plane.sanitizer, plane.units, plane.count, lanes);
     if (wait == RUDA_WAIT_SHUFFLE)
         shuffle(plane, lanes);
     else if (wait == RUDA_WAIT_BALLOT)
@@ -100,22 +101,24 @@ static PlaneState run_plane(Plane plane) {
             continue;
         if (!survey.at_plane)
             return survey.at_ruda ? PLANE_AT_BARRIER : PLANE_RETURNED;
-        resume_lanes(plane, survey.at_plane);
+        serve(plane, survey.at_plane);
     }
 }
 
 // The state of the least advanced plane.
-static PlaneState run_planes(ruda_cpu_unit *units, uint32_t count, uint32_t plane_dim) {
+static PlaneState run_planes(ruda_cpu_unit *units, uint32_t count, uint32_t plane_dim, Sanitizer *sanitizer) {
     PlaneState least = PLANE_RETURNED;
     for (uint32_t first = 0; first < count; first += plane_dim) {
         uint32_t rest = count - first;
-        PlaneState state = run_plane((Plane){&units[first], rest < plane_dim ? rest : plane_dim});
+        PlaneState state = run_plane((Plane){&units[first], rest < plane_dim ? rest : plane_dim, sanitizer});
         least = state > least ? state : least;
     }
     return least;
 }
 
-static void pass_barrier(ruda_cpu_unit *units, uint32_t count) {
+static void pass_barrier(ruda_cpu_unit *units, uint32_t count, Sanitizer *sanitizer) {
+    if (sanitizer)
+        ruda_sanitizer_pass_barrier(sanitizer);
     for (uint32_t i = 0; i < count; i++)
         if (units[i].wait == RUDA_WAIT_RUDA)
             resume_unit(&units[i]);
@@ -130,14 +133,19 @@ static void start_units(const void *args, const ruda_cpu_context *context, ruda_
             }
 }
 
-void ruda_cpu_run_units(const void *args, const ruda_cpu_context *context, ruda_cpu_start start, uint32_t plane_dim) {
+void ruda_cpu_schedule(const void *args, const ruda_cpu_context *context, ruda_cpu_start start, uint32_t plane_dim,
+                       ruda_cpu_unit *units, Sanitizer *sanitizer) {
     uint32_t count = context->dim[0] * context->dim[1] * context->dim[2];
-    ruda_cpu_unit *units = ruda_cpu_alloc(context, count * sizeof *units);
     start_units(args, context, start, units);
-    for (PlaneState state; (state = run_planes(units, count, plane_dim)) != PLANE_RETURNED;) {
+    for (PlaneState state; (state = run_planes(units, count, plane_dim, sanitizer)) != PLANE_RETURNED;) {
         if (state == PLANE_SPINNING)
             ruda_cpu_yield();
         else
-            pass_barrier(units, count);
+            pass_barrier(units, count, sanitizer);
     }
+}
+
+void ruda_cpu_run_units(const void *args, const ruda_cpu_context *context, ruda_cpu_start start, uint32_t plane_dim) {
+    uint32_t count = context->dim[0] * context->dim[1] * context->dim[2];
+    ruda_cpu_schedule(args, context, start, plane_dim, ruda_cpu_alloc(context, count * sizeof(ruda_cpu_unit)), NULL);
 }

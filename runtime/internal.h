@@ -166,6 +166,7 @@ ruda_status ruda_native_zero(ruda_device *device, void *native, void *memory, si
 ruda_status ruda_report_acquire(ruda_stream *stream);
 void ruda_report_release(ruda_stream *stream);
 void ruda_reports_free(ruda_device *device);
+void ruda_report_findings(ruda_report *block, const char *text); // the sanitizer's, on the CPU
 bool ruda_report_has_fault(const Report *report);
 ruda_status ruda_report_take_fault(ruda_stream *stream);
 ruda_status ruda_report_collect(ruda_stream *stream); // after a wait: prints, then gives any fault

@@ -12,7 +12,8 @@
 enum { PRINT_WORDS = 1 << 17 };
 
 typedef struct Records {
-    ruda_fault fault;
+    ruda_fault fault; // first, so that a block's `fault` leads here
+    char findings[ERROR_BYTES];
     uint64_t print_words[PRINT_WORDS]; // zeros past the last line
 } Records;
 
@@ -43,6 +44,7 @@ static ruda_status allocate_report(ruda_device *device, Report *report) {
 // With unified addressing, which every 64-bit driver has, the device uses the host's pointers to pinned memory.
 static ruda_status arm(ruda_device *device, const Report *report) {
     report->records->fault.kind = RUDA_FAULT_NONE;
+    report->records->findings[0] = '\0';
     ruda_report block = {
         .print_capacity = PRINT_WORDS,
         .print_words = report->records->print_words,
@@ -170,6 +172,26 @@ ruda_status ruda_call_fault(ruda_call *call, const ruda_fault *fault) {
     return describe_fault(call->stream->device, fault);
 }
 
+// Like faults, the first launch's are the ones kept.
+void ruda_report_findings(ruda_report *block, const char *text) {
+    Records *records = (Records *)block->fault;
+    if (!records->findings[0])
+        snprintf(records->findings, sizeof records->findings, "%s", text);
+    if (__atomic_exchange_n(&block->claimed, 1, __ATOMIC_RELAXED) == 0)
+        __atomic_store_n(&records->fault.kind, RUDA_FAULT_SANITIZER, __ATOMIC_RELEASE);
+}
+
+static ruda_status describe_with_findings(ruda_device *device, const ruda_fault *fault, char *findings) {
+    if (fault->kind == RUDA_FAULT_SANITIZER)
+        ruda_fail(RUDA_ERROR_KERNEL_FAULT, "%s", findings);
+    else
+        describe_fault(device, fault);
+    if (fault->kind != RUDA_FAULT_SANITIZER && findings[0])
+        ruda_fail(RUDA_ERROR_KERNEL_FAULT, "%s\n%s", ruda_last_error(), findings);
+    findings[0] = '\0';
+    return RUDA_ERROR_KERNEL_FAULT;
+}
+
 bool ruda_report_has_fault(const Report *report) {
     return __atomic_load_n(&report->records->fault.kind, __ATOMIC_ACQUIRE) != RUDA_FAULT_NONE;
 }
@@ -188,7 +210,7 @@ static ruda_status take_fault(ruda_stream *stream, void *native, bool wait) {
     }
     if (wait)
         device->api.stream_sync(native); // a failure here will show again; the fault would not
-    return describe_fault(device, &fault);
+    return describe_with_findings(device, &fault, report->records->findings);
 }
 
 // Clearing in the stream's own order keeps work that is already queued from reporting a second time.

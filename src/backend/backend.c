@@ -82,7 +82,8 @@ static CodeStatus compile(const ObjectRequest *request, Bytes *out) {
 }
 
 BackendOutput backend_emit(const Program *const *programs, size_t count, const BackendOptions *options, Diags *diags) {
-    ObjectRequest request = {programs, count, options, {options->opt_level, options->debug_info}, diags};
+    ObjectRequest request = {
+        programs, count, options, {options->opt_level, options->debug_info, options->sanitize}, diags};
     Bytes bytes = {0};
     CodeStatus status = compile(&request, &bytes);
     if (status == CODE_OK)

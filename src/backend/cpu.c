@@ -4,6 +4,7 @@
 // scheduler takes over. Lowering expands calls in place, so counting the stops numbers them in source order.
 #include "backend/cpu_unit.h"
 #include "lower/ir.h"
+#include "lower/sanitize.h"
 
 #include <llvm-c/Target.h>
 #include <ruda/module.h>
@@ -61,14 +62,13 @@ void cpu_set_wait(Lowering *l, uint32_t wait) {
     set_record(l, offsetof(ruda_cpu_unit, wait), ir_i32(l, wait));
 }
 
-static void stop(Lowering *l, uint32_t wait) {
+void cpu_suspend(Lowering *l, uint32_t wait) {
     CpuUnit *unit = l->user;
-    if (unit->is_alone)
-        return;
     unit->stops = true;
     unit->site++;
     if (wait >= RUDA_WAIT_MEET)
         unit->plane_site = unit->site;
+    sanitize_wait(l);
     cpu_set_wait(l, wait);
     set_record(l, offsetof(ruda_cpu_unit, site), ir_i32(l, unit->site));
 
@@ -77,6 +77,11 @@ static void stop(Lowering *l, uint32_t wait) {
     LLVMBasicBlockRef resumed = ir_block(l, "resumed");
     LLVMAddCase(LLVMBuildSwitch(l->builder, how, unit->leave, 1), ir_int(l->i8, 0), resumed);
     ir_enter(l, resumed);
+}
+
+static void stop(Lowering *l, uint32_t wait) {
+    if (!((const CpuUnit *)l->user)->is_alone)
+        cpu_suspend(l, wait);
 }
 
 static void sync_ruda(Lowering *l) {

@@ -7,12 +7,11 @@
 #include "backend/pipeline.h"
 #include "lower/host.h"
 #include "lower/ir.h"
+#include "lower/sanitize.h"
 
 #include <ruda/module.h>
 
 enum { PARAM_ARGS, PARAM_CONTEXT, PARAM_RECORD, AXES = 3, FRAME_ALIGN = 64 };
-
-static const char UNIT_NAME[] = "unit";
 
 static const char QUICK_PASSES[] = "function(sroa,early-cse,simplifycfg,adce)";
 static const char VECTOR_PASSES[] = "function(loop-vectorize,instcombine<no-verify-fixpoint>,slp-vectorizer,"
@@ -25,13 +24,20 @@ static LLVMValueRef add_function(Lowering *l, const char *name, unsigned param_c
     return LLVMAddFunction(l->module, name, LLVMFunctionType(l->void_type, params, param_count, false));
 }
 
+// A debugger shows this name for the parts of a coroutine.
+static const char *unit_name(Lowering *l, const Function *kernel) {
+    return l->options.debug_info ? arena_format(l->arena, "%s.unit", kernel->name) : "unit";
+}
+
 // The frame lasts as long as the ruda, so nothing ever destroys the coroutine.
 static LLVMValueRef begin_coroutine(Lowering *l, const CpuUnit *unit) {
     ir_attribute(l, l->function, IR_FUNCTION, "presplitcoroutine", 0);
     LLVMValueRef null = LLVMConstNull(l->ptr);
     LLVMValueRef id = ir_intrinsic(l, "llvm.coro.id", NULL, VALUES(ir_i32(l, FRAME_ALIGN), null, null, null));
     LLVMValueRef size = ir_intrinsic(l, "llvm.coro.size", l->i64, NULL, 0);
-    LLVMValueRef memory = ir_call(l, "ruda_cpu_alloc", l->ptr, VALUES(unit->context, size));
+    LLVMValueRef memory = l->options.sanitize
+                              ? ir_call(l, "ruda_sanitize_frame", l->ptr, VALUES(unit->context, unit->record, size))
+                              : ir_call(l, "ruda_cpu_alloc", l->ptr, VALUES(unit->context, size));
     LLVMValueRef frame = ir_intrinsic(l, "llvm.coro.begin", NULL, VALUES(id, memory));
     ir_store(l, frame, ir_offset(l, unit->record, offsetof(ruda_cpu_unit, frame)), sizeof(void *));
     return frame;
@@ -40,6 +46,7 @@ static LLVMValueRef begin_coroutine(Lowering *l, const CpuUnit *unit) {
 // Only when the body is complete is it known whether the two ends must be those of a coroutine.
 static void build_ends(Lowering *l, const CpuUnit *unit, LLVMBasicBlockRef prologue, LLVMBasicBlockRef body) {
     ir_enter(l, prologue);
+    LLVMSetCurrentDebugLocation2(l->builder, NULL); // or splitting would move every variable into this place's scope
     LLVMValueRef frame = unit->stops ? begin_coroutine(l, unit) : NULL;
     ir_store(l, ir_i32(l, 0), unit->polls, sizeof(uint32_t));
     ir_jump(l, body);
@@ -53,12 +60,27 @@ static void build_ends(Lowering *l, const CpuUnit *unit, LLVMBasicBlockRef prolo
     LLVMBuildRetVoid(l->builder);
 }
 
+static bool is_debugged(const Lowering *l) {
+    return l->options.debug_info && l->options.opt_level == 0;
+}
+
+// LLVM tells a debugger where a coroutine's variables are only once it has been resumed.
+static void stop_for_debugger(Lowering *l, const Function *kernel, const CpuUnit *unit) {
+    bool may_stop = !unit->is_alone && (kernel->effects & (EFFECT_BARRIER | EFFECT_PLANE | EFFECT_ORDERS));
+    if (is_debugged(l) && (may_stop || unit->stops))
+        cpu_suspend(l, RUDA_WAIT_MEET);
+}
+
 static LLVMValueRef build_unit(Lowering *l, const Function *kernel, CpuUnit *unit) {
-    LLVMValueRef function = add_function(l, UNIT_NAME, 3);
+    LLVMValueRef function = add_function(l, unit_name(l, kernel), 3);
     LLVMSetLinkage(function, LLVMInternalLinkage);
     lower_begin(l, function, kernel);
     unit->context = LLVMGetParam(function, PARAM_CONTEXT);
     unit->record = LLVMGetParam(function, PARAM_RECORD);
+    if (l->options.sanitize) {
+        l->watched.context = unit->context;
+        l->watched.unit = unit->record;
+    }
     unit->polls = ir_alloca(l, sizeof(uint32_t), sizeof(uint32_t));
     unit->leave = ir_block(l, "leave");
     LLVMBasicBlockRef prologue = ir_block(l, "prologue");
@@ -66,6 +88,7 @@ static LLVMValueRef build_unit(Lowering *l, const Function *kernel, CpuUnit *uni
     ir_jump(l, prologue);
 
     ir_enter(l, body);
+    stop_for_debugger(l, kernel, unit);
     lower_kernel_body(l, kernel, LLVMGetParam(function, PARAM_ARGS));
     if (!l->is_dead && unit->stops)
         cpu_set_wait(l, RUDA_WAIT_NOTHING);
@@ -125,15 +148,26 @@ static void run_scheduled(Lowering *l, LLVMValueRef unit) {
     ir_call(l, "ruda_cpu_run_units", l->void_type, VALUES(args, context, unit, ir_i32(l, l->target->facts.plane_dim)));
 }
 
+static void run_sanitized(Lowering *l, const Function *kernel, LLVMValueRef unit) {
+    LLVMValueRef args = LLVMGetParam(l->function, PARAM_ARGS);
+    LLVMValueRef context = LLVMGetParam(l->function, PARAM_CONTEXT);
+    uint64_t size = kernel_arg_offsets(kernel, NEW_ARRAY(l->arena, uint64_t, kernel->param_count + 1));
+    LLVMValueRef report = ir_load(l, l->ptr, ir_offset(l, args, size - sizeof(void *)), sizeof(void *));
+    ir_call(l, "ruda_sanitize_run", l->void_type, VALUES(args, context, sanitize_describe(l, unit), report));
+}
+
 void cpu_lower_kernel(Lowering *l, const Function *kernel) {
     CpuUnit *state = NEW(l->arena, CpuUnit);
     state->is_alone = kernel->units == 1;
+    state->stops = l->options.sanitize; // the sanitizer works through the scheduler
     l->user = state;
     LLVMValueRef unit = build_unit(l, kernel, state);
     uint64_t shared_bytes = l->shared_bytes;
 
     lower_begin(l, add_function(l, CPU_ENTRY_NAME, 2), kernel);
-    if (state->stops)
+    if (l->options.sanitize)
+        run_sanitized(l, kernel, unit);
+    else if (state->stops)
         run_scheduled(l, unit);
     else
         run_in_loops(l, kernel, unit);
@@ -170,8 +204,8 @@ static void keep_results(Lowering *l, LLVMBasicBlockRef block) {
     }
 }
 
-static void split_coroutine(Lowering *l) {
-    LLVMValueRef unit = LLVMGetNamedFunction(l->module, UNIT_NAME);
+static void split_coroutine(Lowering *l, const Function *kernel) {
+    LLVMValueRef unit = LLVMGetNamedFunction(l->module, unit_name(l, kernel));
     LLVMSetCurrentDebugLocation2(l->builder, NULL);
     for (LLVMBasicBlockRef block = LLVMGetFirstBasicBlock(unit); block; block = LLVMGetNextBasicBlock(block))
         keep_results(l, block);
@@ -181,9 +215,10 @@ static void split_coroutine(Lowering *l) {
 // Between one barrier or shuffle and the next there is little to gain, and unrolled kernels have hundreds of them.
 void cpu_optimize_kernel(Lowering *l, const Function *kernel) {
     const CpuUnit *unit = l->user;
-    bool is_quick = unit->stops && (kernel->effects & (EFFECT_BARRIER | EFFECT_PLANE));
+    bool is_quick =
+        !is_debugged(l) && unit->stops && (l->options.sanitize || (kernel->effects & (EFFECT_BARRIER | EFFECT_PLANE)));
     const char *passes = is_quick ? QUICK_PASSES : thorough_passes(l);
     machine_optimize(l, unit->stops ? arena_format(l->arena, "coro-early,%s", passes) : passes);
     if (unit->stops && !l->has_failed)
-        split_coroutine(l);
+        split_coroutine(l, kernel);
 }

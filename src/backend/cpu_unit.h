@@ -23,3 +23,6 @@ typedef struct {
 
 // Tells the scheduler why the unit is about to leave: a RUDA_WAIT_*.
 void cpu_set_wait(Lowering *l, uint32_t wait);
+
+// Leaves for that reason, and continues where the scheduler resumes the unit.
+void cpu_suspend(Lowering *l, uint32_t wait);

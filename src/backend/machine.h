@@ -7,7 +7,7 @@
 
 typedef struct {
     unsigned opt_level; // 0 to 3
-    bool debug_info;
+    bool debug_info, sanitize;
 } CodeOptions;
 
 typedef enum {

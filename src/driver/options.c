@@ -33,6 +33,7 @@ static const char usage[] = //
     "  -D NAME[=VALUE]     define a constant\n"
     "  -O0 .. -O3          how much to optimise; default 3\n"
     "  -g                  add debug information\n"
+    "  --sanitize          on the CPU, find races, unset reads and divergent barriers\n"
     "  --report            print each kernel's registers, spills and shared memory\n"
     "  -MD, -MF PATH       write a depfile for make or Ninja; default: beside the output\n"
     "  -j N                use N threads; default: one for each core\n"
@@ -68,6 +69,7 @@ enum {
     OPTION_STDLIB,
     OPTION_VERSION,
     OPTION_REPORT,
+    OPTION_SANITIZE,
     OPTION_DEVICE, // this and the rest are for `run`
     OPTION_RUDAS,
     OPTION_UNITS,
@@ -88,6 +90,7 @@ static const struct option long_options[] = {
     {"stdlib", required_argument, NULL, OPTION_STDLIB},
     {"version", no_argument, NULL, OPTION_VERSION},
     {"report", no_argument, NULL, OPTION_REPORT},
+    {"sanitize", no_argument, NULL, OPTION_SANITIZE},
     {"device", required_argument, NULL, OPTION_DEVICE},
     {"rudas", required_argument, NULL, OPTION_RUDAS},
     {"units", required_argument, NULL, OPTION_UNITS},
@@ -250,6 +253,9 @@ static bool read_option(Reader *reader, int option, const char *word) {
     switch (option) {
     case 1:
         return read_operand(reader, optarg);
+    case OPTION_SANITIZE:
+        options->backend.sanitize = true;
+        return true;
     case OPTION_REPORT:
         options->wants_report = true;
         return true;

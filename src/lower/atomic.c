@@ -1,5 +1,6 @@
 // Atomics and fences. Floats move as integers, and are updated by a loop where no instruction would do.
 #include "lower/internal.h"
+#include "lower/sanitize.h"
 
 #include <string.h>
 
@@ -142,6 +143,7 @@ Val lower_atomic(Lowering *l, const Expr *expr, const Val *args) {
     AtomicUpdate update = {
         use->id, type, place.address, NULL, (MemoryOrder)use->options[0], (MemoryScope)use->options[1]};
     Guard guard = guard_begin(l, place.valid);
+    sanitize_atomic(l, &update);
     LLVMValueRef old = perform_atomic(l, update, args);
     Val result = guard_end(l, guard, old ? val_register(type, old) : val_nothing(NULL));
     if (old && l->target->ops->after_atomic)

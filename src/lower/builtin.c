@@ -1,5 +1,6 @@
 // Sends each built-in to the file or the target hook that lowers it.
 #include "lower/internal.h"
+#include "lower/sanitize.h"
 
 #include <ruda/module.h>
 
@@ -23,6 +24,7 @@ static void lower_effect(Lowering *l, const Expr *expr, const Val *args) {
     const BuiltinUse *use = expr->builtin;
     switch (use->id) {
     case BUILTIN_FENCE:
+        sanitize_fence(l, (MemoryOrder)use->options[0], (MemoryScope)use->options[1]);
         lower_fence(l, (MemoryOrder)use->options[0], (MemoryScope)use->options[1]);
         break;
     case BUILTIN_SPIN_PAUSE:
@@ -35,6 +37,7 @@ static void lower_effect(Lowering *l, const Expr *expr, const Val *args) {
         l->target->ops->sync_plane(l);
         break;
     case BUILTIN_TERMINATE:
+        sanitize_return(l, expr->span);
         join_add(l, l->unit_end, val_nothing(NULL));
         break;
     case BUILTIN_PRINT:

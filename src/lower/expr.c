@@ -2,6 +2,7 @@
 //
 // Once control cannot reach the current point, `is_dead` is set and every expression gives nothing and emits nothing.
 #include "lower/internal.h"
+#include "lower/sanitize.h"
 
 // Expanding calls can grow code exponentially. These stop that long before memory or the stack runs out.
 enum { MAX_STEPS = 1 << 21, MAX_DEPTH = 4000, FEW_OPERANDS = 4 };
@@ -42,12 +43,17 @@ static void bind(Lowering *l, const Local *local, Val value) {
 }
 
 Val lower_call(Lowering *l, const Function *function, const Val *args, Span use) {
-    Frame frame = {function, NEW_ARRAY(l->arena, Place, function->locals.count), NULL, l->frame, use};
+    Frame frame = {function, NEW_ARRAY(l->arena, Place, function->locals.count), .caller = l->frame, .use = use};
     l->frame = &frame;
-    for (uint32_t i = 0; i < function->param_count; i++)
+    debug_enter_call(l);
+    for (uint32_t i = 0; i < function->param_count; i++) {
         bind(l, function->locals.items[i], args[i]);
+        debug_declare(l, function->locals.items[i]);
+    }
+    debug_declare_ambient(l);
     Val result = lower_expr(l, function->body);
     l->frame = frame.caller;
+    debug_locate(l, use);
     return result;
 }
 
@@ -111,6 +117,8 @@ static Val lower_block(Lowering *l, const Expr *expr) {
 static void lower_exit(Lowering *l, const Expr *expr) {
     Val value = expr->operands.count ? lower_expr(l, expr->operands.items[0]) : val_nothing(NULL);
     Join *join = l->frame->blocks;
+    if (!l->frame->caller && expr->target == l->frame->function->body)
+        sanitize_return(l, expr->span);
     while (join->block != expr->target)
         join = join->outer;
     join_add(l, join, value);
@@ -215,6 +223,7 @@ static Val dispatch(Lowering *l, const Expr *expr) {
         return lower_if(l, expr);
     case EXPR_LET:
         lower_let(l, expr);
+        debug_declare(l, expr->local);
         break;
     case EXPR_ASSIGN:
         lower_assign(l, expr);
@@ -242,6 +251,11 @@ static void report_too_large(Lowering *l) {
     make_unreachable(l);
 }
 
+// A pattern's variables outlast the blocks that sema puts around them.
+static bool ends_scope(const Expr *expr) {
+    return expr->kind == EXPR_LOOP || (expr->kind == EXPR_BLOCK && expr->declared_at);
+}
+
 Val lower_expr(Lowering *l, const Expr *expr) {
     if (++l->steps > MAX_STEPS || l->depth > MAX_DEPTH)
         report_too_large(l);
@@ -249,7 +263,10 @@ Val lower_expr(Lowering *l, const Expr *expr) {
         return val_nothing(expr->type);
     debug_locate(l, expr->span);
     l->depth++;
+    LLVMMetadataRef scope = l->frame->scope;
     Val value = dispatch(l, expr);
+    if (ends_scope(expr))
+        l->frame->scope = scope;
     l->depth--;
     if (expr->type->kind == TYPE_NEVER)
         make_unreachable(l);

@@ -2,14 +2,16 @@
 #pragma once
 
 #include "lower/ir.h"
+#include "support/map.h"
 
 // One expansion of a function's body.
 struct Frame {
     const Function *function;
     Place *locals;
-    Join *blocks;  // the innermost that an EXIT may leave
-    Frame *caller; // NULL for the body of the function that is being built
-    Span use;      // the call in `caller`
+    Join *blocks;                // the innermost that an EXIT may leave
+    Frame *caller;               // NULL for the body of the function that is being built
+    Span use;                    // the call in `caller`
+    LLVMMetadataRef call, scope; // for -g: `use`, and the scope of the latest variable. Either may be NULL
 };
 
 typedef struct {
@@ -112,6 +114,8 @@ Val lower_topology(Lowering *l, const Expr *expr);
 Val lower_shuffle(Lowering *l, const Expr *expr, const Val *args);
 
 // report.c
+// A fault in the stdlib is the mistake of whoever called it, so it names that line if there is one.
+Span blamed_span(const Lowering *l, Span fault);
 Fault fault_at(Lowering *l, uint32_t kind, Span span);
 // Reports `fault` unless `ok`. Gives what still has to guard the operation: `ok`, or NULL if nothing does.
 LLVMValueRef lower_check(Lowering *l, LLVMValueRef ok, const Fault *fault);
@@ -130,4 +134,19 @@ uint64_t shared_align(const Local *local);
 // debug.c
 void debug_begin_function(Lowering *l, const Function *source);
 void debug_locate(Lowering *l, Span span);
+// Notes where the frame that was just entered is called.
+void debug_enter_call(Lowering *l);
+// On the CPU, shows a debugger this variable of the frame, whose place is set, until `frame->scope` is put back.
+void debug_declare(Lowering *l, const Local *local);
+// The same for the frame's `shared` variables, and in a kernel's own frame for the unit's position.
+void debug_declare_ambient(Lowering *l);
 void debug_finish(Lowering *l);
+
+// debug_types.c
+typedef struct {
+    Arena *arena;
+    LLVMDIBuilderRef builder;
+    Map known;
+} DebugTypes;
+
+LLVMMetadataRef debug_type(DebugTypes *types, const Type *type);

@@ -1,5 +1,6 @@
 // Kernels: their symbols, their parameters as docs/abi.md describes them, and their shared memory.
 #include "lower/internal.h"
+#include "lower/sanitize.h"
 
 #include <ctype.h>
 #include <inttypes.h>
@@ -214,6 +215,7 @@ static void lower_unit(Lowering *l, const Function *kernel, const Val *args) {
     place_shared(l, kernel, NEW_ARRAY(l->arena, bool, l->program->functions.count));
     Join end = {0};
     l->unit_end = &end;
+    sanitize_return(l, (Span){kernel->body->span.end - 1, kernel->body->span.end});
     join_add(l, &end, lower_call(l, kernel, args, (Span){0}));
     join_end(l, &end);
     l->unit_end = NULL;

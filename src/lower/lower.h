@@ -105,6 +105,10 @@ struct Lowering {
     LLVMValueRef report;    // a kernel's hidden parameter
     LIST(SharedSlot) shared;
     uint64_t shared_bytes;
+    struct {
+        LLVMValueRef context, unit; // NULL unless the sanitizer watches it
+    } watched;
+    Span span; // of the expression at hand
     Frame *frame;
     Join *unit_end;
     LLVMValueRef nulls_possible; // stands for `has_null` until the function is complete; allocas go before it

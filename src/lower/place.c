@@ -3,6 +3,7 @@
 // A failed check is reported where the index is, and the place keeps the outcome in `valid`, which guards each access.
 // A reference to a faulted place that has to become a pointer is null.
 #include "lower/internal.h"
+#include "lower/sanitize.h"
 
 #include <ruda/module.h>
 
@@ -43,6 +44,7 @@ Val place_load(Lowering *l, Place place) {
     if (place.type->size == 0)
         return val_nothing(place.type);
     Guard guard = guard_begin(l, place.valid);
+    sanitize_access(l, place, RUDA_ACCESS_READ);
     return guard_end(l, guard, place.held ? *place.held : val_load_known(l, place.type, place.address, place.facts));
 }
 
@@ -50,6 +52,7 @@ void place_store(Lowering *l, Place place, Val value) {
     if (place.type->size == 0)
         return;
     Guard guard = guard_begin(l, place.valid);
+    sanitize_access(l, place, RUDA_ACCESS_WRITE);
     val_store(l, value, place.address);
     guard_end(l, guard, val_nothing(NULL));
 }
@@ -103,7 +106,9 @@ static Place view_element(Lowering *l, const Expr *expr) {
         view.kind == VAL_SLICE ? (TensorSpan){view.value, NULL, view.length, view.facts} : tensor_span(l, view);
     LLVMValueRef index = val_index(l, position);
     Place element = {expr->type, ir_item(l, span.data, index, expr->type->size), NULL, NULL, span.facts};
-    if (expr->is_checked) {
+    debug_locate(l, expr->span);
+    sanitize_alignment(l, element);
+    if (expr->is_checked || sanitize_checks(l, expr)) {
         LLVMValueRef from_first = span.first ? ir_binary(l, LLVMSub, index, span.first) : index;
         LLVMValueRef in_range = ir_compare(l, LLVMIntULT, from_first, span.span);
         element.valid = check_element(l, element, span.data, in_range, index_fault(l, expr, index, span.span));
@@ -134,7 +139,7 @@ static Place array_element(Lowering *l, const Expr *expr) {
         element = part_holding(l, base, val_register(expr->type, pick_lane(l, *base.held, index)));
     else
         element.address = ir_item(l, place_address(l, base), index, expr->type->size);
-    if (expr->is_checked) {
+    if (expr->is_checked || sanitize_checks(l, expr)) {
         Fault fault = index_fault(l, expr, index, ir_i64(l, base.type->length));
         element.valid = ir_both(l, base.valid, lower_check(l, ir_compare(l, LLVMIntULT, index, fault.length), &fault));
     }

@@ -28,8 +28,7 @@ Fault fault_at(Lowering *l, uint32_t kind, Span span) {
     return (Fault){ir_i32(l, kind), zero, zero, zero, zero, false, span};
 }
 
-// A fault in the stdlib is the mistake of whoever called it, so it names that line if there is one.
-static Span blamed_span(const Lowering *l, Span fault) {
+Span blamed_span(const Lowering *l, Span fault) {
     Span span = fault;
     for (const Frame *frame = l->frame; span_is_in_stdlib(l->program->sources, span); frame = frame->caller) {
         if (!frame || !frame->caller)

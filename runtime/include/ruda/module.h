@@ -138,7 +138,8 @@ enum {
     RUDA_FAULT_SLICE = 2,            /* `index`..`end` is not within `length` */
     RUDA_FAULT_MISALIGNED = 3,       /* the address `index` is not a multiple of `length` bytes */
     RUDA_FAULT_DIVISION_BY_ZERO = 4, /* no further fields */
-    RUDA_FAULT_ASSERT = 5            /* `message` is a text id, taken literally, or 0 */
+    RUDA_FAULT_ASSERT = 5,           /* `message` is a text id, taken literally, or 0 */
+    RUDA_FAULT_SANITIZER = 6         /* the runtime's own */
 };
 
 /* Fields that a kind does not use need not be written. */
@@ -168,6 +169,52 @@ typedef struct ruda_report {
     uint64_t *print_words;
     ruda_fault *fault;
 } ruda_report;
+
+/* ---- Code compiled with --sanitize ----
+ *
+ * Its units are always coroutines. Each passes on the `context` and `unit` that it was started with. */
+
+typedef struct ruda_site {
+    const char *file;
+    uint32_t line;
+} ruda_site;
+
+typedef struct ruda_shared_site {
+    uint64_t offset, bytes;
+    const ruda_site *site;
+} ruda_shared_site;
+
+typedef struct ruda_sanitized {
+    ruda_cpu_start start;
+    uint32_t plane_dim, shared_count;
+    const ruda_shared_site *shared; /* one for each `shared` variable */
+} ruda_sanitized;
+
+enum {
+    RUDA_ACCESS_READ = 1,
+    RUDA_ACCESS_WRITE = 2,
+    RUDA_ACCESS_ATOMIC = 4,
+    RUDA_ACCESS_ACQUIRE = 8,
+    RUDA_ACCESS_RELEASE = 16,
+    RUDA_ACCESS_IN_RUDA = 32, /* of Scope::Ruda */
+    RUDA_ACCESS_PADDED = 64   /* any byte but the first may be padding */
+};
+
+/* What the entry calls. The first ruda's call runs the whole launch, and reports its findings as a fault. */
+RUDA_API void ruda_sanitize_run(const void *args, const ruda_cpu_context *context, const ruda_sanitized *kernel,
+                                ruda_report *report);
+
+/* In place of ruda_cpu_alloc. */
+RUDA_API void *ruda_sanitize_frame(const ruda_cpu_context *context, const ruda_cpu_unit *unit, uint64_t bytes);
+
+/* Each comes before what it tells of. `how` holds RUDA_ACCESS_* bits. */
+RUDA_API void ruda_sanitize_access(const ruda_cpu_context *context, const ruda_cpu_unit *unit, const ruda_site *site,
+                                   const void *pointer, uint64_t size, uint32_t how);
+RUDA_API void ruda_sanitize_alignment(const ruda_cpu_context *context, const ruda_cpu_unit *unit, const ruda_site *site,
+                                      const void *address, uint64_t align);
+RUDA_API void ruda_sanitize_fence(const ruda_cpu_context *context, const ruda_cpu_unit *unit, uint32_t how);
+RUDA_API void ruda_sanitize_wait(const ruda_cpu_context *context, const ruda_cpu_unit *unit, const ruda_site *site);
+RUDA_API void ruda_sanitize_return(const ruda_cpu_context *context, const ruda_cpu_unit *unit, const ruda_site *site);
 
 /* ---- Calls ---- */
 

@@ -1,0 +1,20 @@
+// --sanitize: calls that tell the runtime what a unit does on the CPU. Each does nothing unless `l->watched` is set.
+#pragma once
+
+#include "lower/lower.h"
+
+// `how` is RUDA_ACCESS_READ or _WRITE.
+void sanitize_access(Lowering *l, Place place, unsigned how);
+void sanitize_atomic(Lowering *l, const AtomicUpdate *update);
+void sanitize_fence(Lowering *l, MemoryOrder order, MemoryScope scope);
+void sanitize_alignment(Lowering *l, Place place);
+
+// Whether to check an index that is `#[unchecked]`.
+bool sanitize_checks(const Lowering *l, const Expr *index);
+
+// The unit is about to wait here; it will return from `span`, unless it is told of another.
+void sanitize_wait(Lowering *l);
+void sanitize_return(Lowering *l, Span span);
+
+// The `ruda_sanitized` of the kernel that was just lowered into `start`.
+LLVMValueRef sanitize_describe(Lowering *l, LLVMValueRef start);
