@@ -10,6 +10,7 @@ import numpy as np
 
 CODES = {"bool": "b1", "f16": "f2", "bf16": "V2", "f32": "f4", "f64": "f8"}
 CODES |= {f"{sign}{8 * size}": f"{sign}{size}" for sign in "iu" for size in (1, 2, 4, 8)}
+write_array: Any = np.lib.format.write_array
 RANDOM = np.random.default_rng(8)
 
 
@@ -21,7 +22,7 @@ def rudac(*words: str, status: int = 0) -> str:
 
 def save(path: str, array: Any, version: int = 1) -> str:
     with Path(path).open("wb") as file:
-        np.lib.format.write_array(file, array, version=(version, 0))
+        write_array(file, array, version=(version, 0))
     return path
 
 
@@ -100,14 +101,15 @@ def bad_files() -> None:
 
 
 def operations() -> None:
-    scans = {
+    scans: dict[str, Any] = {
         "cumsum": np.cumsum,
         "cumprod": np.cumprod,
         "cummin": np.minimum.accumulate,
         "cummax": np.maximum.accumulate,
     }
     for code, order, axis in (("i1", "C", None), ("f4", "F", 0), ("u2", "C", -1), ("b1", "F", 1)):
-        array = RANDOM.integers(0, 3, (4, 2, 4)).astype(code).copy(order)
+        values: Any = RANDOM.integers(0, 3, (4, 2, 4))
+        array = values.astype(code).copy(order)
         words = [save("x.npy", array), "-o", "out.npy", *([] if axis is None else [f"axis={axis}"])]
         for name in ("sum", "prod", "mean", "min", "max", "argmin", "argmax", "any", "all"):
             rudac("std", name, *words)
