@@ -112,7 +112,7 @@ $(BUILD)/gen/src/%.c $(BUILD)/gen/src/%.h: src/%.l
 	$(Q)flex --header-file=$(@D)/$*.h -o $(@D)/$*.c $<
 
 # `rudac k.rk` for a file of this tree. It reads the stdlib's sources, so that errors and depfiles name those.
-RUDAC_FLAGS = --stdlib stdlib $(if $(RK_TARGETS),--target $(RK_TARGETS)) $(RKFLAGS)
+RUDAC_FLAGS = --stdlib stdlib $(addprefix --target ,$(or $(RK_TARGETS),$(OWN_TARGETS))) $(RKFLAGS)
 
 $(BUILD)/gen/%.o $(BUILD)/gen/%.h: %.rk $(RUDAC) $(BUILD)/gen/rudac-flags
 	$(call step,RUDAC)

@@ -30,6 +30,11 @@ $(BUILD)/obj/tests/runtime/%.o: private PART_FLAGS = $(TEST_FLAGS) -Iruntime
 kernels_of = $(addprefix $(BUILD)/gen/,$(addsuffix $2,$(basename $(wildcard $1.rk))))
 $(DEVICE_SUITES:$(BUILD)/%=$(BUILD)/obj/%.o): $(BUILD)/obj/%.o: $$(call kernels_of,$$*,.h)
 
+# These have code of their own for sm_90.
+SM_90_NAMES := async_copy cluster cmma minifloat packed tensor_map
+SM_90_TARGETS := sm_80,sm_90a,gfx90a,gfx942,gfx1100,cpu
+$(foreach kind,o h,$(SM_90_NAMES:%=$(BUILD)/gen/tests/run/%.$(kind))): private OWN_TARGETS = $(SM_90_TARGETS)
+
 $(UNIT_SUITES): $(COMPILER_ARCHIVE) $(TEST_HARNESS)
 $(UNIT_SUITES): private LIBS = $(COMPILER_ARCHIVE) $(COMPILER_LIBS)
 $(RUNTIME_SUITES): $(RUNTIME_OBJECTS) $(TEST_HARNESS)

@@ -40,6 +40,9 @@ typedef struct Cuda {
     int (*function_set_attribute)(void *function, int attribute, int value);
     int (*object_create)(void **object, void *argument, void (*destroy)(void), unsigned references, unsigned flags);
     int (*graph_retain)(void *graph, void *object, unsigned references, unsigned flags);
+    int (*encode_tiled)(void *descriptor, int type, uint32_t rank, void *data, const uint64_t *shape,
+                        const uint64_t *strides, const uint32_t *box, const uint32_t *steps, int interleave,
+                        int swizzle, int prefetch, int fill); // NULL before CUDA 12
     void *context;
 } Cuda;
 
@@ -64,7 +67,9 @@ static ruda_status load(ruda_device *device, int *count) {
     if (!library)
         return ruda_fail(RUDA_ERROR_NO_DEVICE, "There is no CUDA device: the NVIDIA driver could not be loaded (%s).",
                          dlerror());
-    return ruda_gpu_load(device, library, sizeof(Cuda), symbols, count);
+    TRY(ruda_gpu_load(device, library, sizeof(Cuda), symbols, count));
+    *(void **)&((Cuda *)device->vendor)->encode_tiled = dlsym(library, "cuTensorMapEncodeTiled");
+    return RUDA_OK;
 }
 
 static ruda_status describe(ruda_device *device) {
@@ -101,6 +106,22 @@ static ruda_status attach(ruda_device *device) {
 static void detach(ruda_device *device) {
     const Cuda *cuda = device->vendor;
     cuda->context_release(device->handle);
+}
+
+// The type matters only for its size, and for the NaN that may fill the outside.
+static int map_type(const TensorMap *map) {
+    static const int floats[RUDA_OPAQUE] = {[RUDA_F16] = 6, [RUDA_F32] = 7, [RUDA_F64] = 8, [RUDA_BF16] = 9};
+    static const int integers[] = {[1] = 0, [2] = 1, [4] = 2, [8] = 4};
+    return floats[map->dtype] ? floats[map->dtype] : integers[map->element_bytes];
+}
+
+static int encode_map(ruda_device *device, TensorMap *map) {
+    const Cuda *cuda = device->vendor;
+    if (!cuda->encode_tiled)
+        return RESULT_NOT_FOUND;
+    int swizzle = __builtin_ffs((int)map->swizzle / 32), prefetch = __builtin_ffs((int)map->prefetch / 64);
+    return cuda->encode_tiled(map->descriptor, map_type(map), map->rank, map->data, map->shape, map->strides + 1,
+                              map->box, map->steps, 0, swizzle, prefetch, (int)map->fills_nan);
 }
 
 static int enter(ruda_device *device, Scope *scope) {
@@ -206,6 +227,7 @@ const Driver ruda_cuda_driver = {
     .enter = enter,
     .leave = leave,
     .copy = copy,
+    .encode_map = encode_map,
     .launch = launch,
     .explain = explain,
     .watch_capture = watch_capture,

@@ -1,5 +1,6 @@
 // Finding, opening and closing devices.
 #include <limits.h>
+#include <ruda/features.h>
 #include <stdlib.h>
 #include <string.h>
 #include <time.h>
@@ -191,6 +192,10 @@ void ruda_device_close(ruda_device *device) {
 
 const ruda_device_info *ruda_device_describe(ruda_device *device) {
     return device ? &device->info : NULL;
+}
+
+int ruda_device_has(ruda_device *device, const char *feature) {
+    return device && feature && ruda_target_has(device->info.target, feature);
 }
 
 ruda_stream *ruda_device_stream(ruda_device *device) {

@@ -71,6 +71,19 @@ typedef struct Launch {
     size_t size;
 } Launch;
 
+// A tensor map as `std::tensor_map` reads it. Axes run from the innermost, as in CUDA, and strides count bytes.
+enum { MAP_MAX_RANK = 5 };
+
+typedef struct TensorMap {
+    _Alignas(64) uint64_t descriptor[16];
+    void *data;
+    uint64_t bytes;
+    uint64_t shape[MAP_MAX_RANK], strides[MAP_MAX_RANK];
+    uint32_t box[MAP_MAX_RANK], steps[MAP_MAX_RANK];
+    uint32_t rank, element_bytes, box_len, swizzle, prefetch, fills_nan;
+    ruda_dtype dtype;
+} TensorMap;
+
 typedef struct Driver {
     const char *name;  // "cuda"
     const char *title; // "CUDA"
@@ -87,6 +100,7 @@ typedef struct Driver {
     int (*enter)(ruda_device *device, Scope *scope);
     void (*leave)(ruda_device *device, const Scope *scope); // only if `switched`
     int (*copy)(ruda_device *device, void *dst, const void *src, size_t bytes, void *stream);
+    int (*encode_map)(ruda_device *device, TensorMap *map); // fills in the descriptor; NULL if none is needed
     int (*launch)(ruda_device *device, ruda_function *function, const Launch *launch, void *stream);
     const char *(*explain)(ruda_device *device, int result);
 

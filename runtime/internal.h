@@ -110,7 +110,7 @@ struct ruda_function {
     ruda_device *device;
     void *handle;
     ruda_cpu_entry cpu_entry;
-    uint32_t static_shared_bytes, extra_shared_bytes, required_units, max_units;
+    uint32_t static_shared_bytes, extra_shared_bytes, required_units, max_units, cluster[3];
     atomic_bool has_large_shared; // CUDA has been asked for more than its default
     char name[];
 };

@@ -46,6 +46,10 @@ static ruda_status check_rudas(const ruda_function *function, const ruda_launch_
                              "The launch of `%s` asks for %" PRId64 " rudas along %c, but the limit on %s is %" PRIu64
                              ".",
                              function->name, (int64_t)shape->count[axis], 'x' + axis, device->info.name, limit);
+        if (function->cluster[axis] && shape->count[axis] % function->cluster[axis])
+            return ruda_fail(RUDA_ERROR_INVALID_ARGUMENT,
+                             "The launch of `%s` asks for %" PRIu64 " rudas along %c, but its clusters have %u.",
+                             function->name, shape->count[axis], 'x' + axis, function->cluster[axis]);
     }
     return RUDA_OK;
 }

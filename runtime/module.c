@@ -119,6 +119,8 @@ static ruda_status add_kernel(ruda_device *device, ruda_kernel *kernel) {
     function->static_shared_bytes = max_u64(function->static_shared_bytes, kernel->static_shared_bytes);
     function->extra_shared_bytes = kernel->extra_shared_bytes;
     function->required_units = kernel->required_units;
+    for (int axis = 0; axis < 3; axis++)
+        function->cluster[axis] = kernel->cluster[axis];
     if (kernel->max_units)
         function->max_units = min_u64(function->max_units, kernel->max_units);
     add(&device->kernels, &kernel->slot, &function->entry);

@@ -12,7 +12,7 @@
 
 #include "internal.h"
 
-enum { SHARED_ALIGNMENT = 128, FRAME_ALIGNMENT = 64, CACHE_LINE = 64, SMALLEST_FRAME_BLOCK = 64 << 10 };
+enum { SHARED_ALIGNMENT = 1024, FRAME_ALIGNMENT = 64, CACHE_LINE = 64, SMALLEST_FRAME_BLOCK = 64 << 10 };
 
 // A run should take about this long: claiming then costs little, and rudas that wait for each other go one at a time.
 enum { SHORT_RUN_NANOSECONDS = 10000, LONG_RUN_NANOSECONDS = 40000 };

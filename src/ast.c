@@ -6,8 +6,8 @@
 #include <string.h>
 
 const char *const primitive_names[PRIMITIVE_COUNT] = {
-    "bool",  "i8",  "i16",  "i32", "i64", "isize", "u8",     "u16",    "u32",    "u64",
-    "usize", "f16", "bf16", "f32", "f64", "str",   "Vector", "Tensor", "Atomic",
+    "bool", "i8",  "i16",  "i32",  "i64",  "isize", "u8",   "u16",    "u32",   "u64", "usize",  "f16",    "bf16",
+    "f32",  "f64", "e4m3", "e5m2", "e2m3", "e3m2",  "e2m1", "e2m1x2", "ue8m0", "str", "Vector", "Tensor", "Atomic",
 };
 
 const AstAttribute *ast_attribute(AstAttributes attributes, AttributeKind kind) {

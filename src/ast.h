@@ -43,6 +43,13 @@ typedef enum {
     PRIMITIVE_BF16,
     PRIMITIVE_F32,
     PRIMITIVE_F64,
+    PRIMITIVE_E4M3,
+    PRIMITIVE_E5M2,
+    PRIMITIVE_E2M3,
+    PRIMITIVE_E3M2,
+    PRIMITIVE_E2M1,
+    PRIMITIVE_E2M1X2,
+    PRIMITIVE_UE8M0,
     PRIMITIVE_STR,
     PRIMITIVE_VECTOR,
     PRIMITIVE_TENSOR,
@@ -100,6 +107,7 @@ typedef enum {
     ATTRIBUTE_FAST_MATH,
     ATTRIBUTE_IN_PLACE,  // (parameter, parameter): paths resolved to locals; may repeat
     ATTRIBUTE_UNITS,     // (count) on a kernel: every launch has exactly these units, along x
+    ATTRIBUTE_CLUSTER,   // (x, y, z) on a kernel
     ATTRIBUTE_MIN_RUDAS, // (count) on a kernel: this many rudas should fit on one multiprocessor
     ATTRIBUTE_KEEPS_MUT, // the returned reference is `&mut` if the first argument could be
     ATTRIBUTE_OPERATOR,  // ("+") on a trait's function; also "neg", "!", "[]" and "for"

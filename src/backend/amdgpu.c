@@ -152,6 +152,7 @@ const TargetOps amdgpu_ops = {
     // Finds which of the runtime's services a kernel does without. Otherwise it asks for all, and for registers.
     .last_passes = "amdgpu-attributor",
     .global_space = SPACE_GLOBAL,
+    .shared_space = SPACE_SHARED,
     .constant_space = SPACE_CONSTANT,
     .scope_names = {[SCOPE_RUDA] = "workgroup", [SCOPE_DEVICE] = "agent"},
     .fuses_halves = true,

@@ -112,7 +112,8 @@ void describe_kernels(Lowering *l, const Piece *piece) {
         const KernelInfo *info = &piece->infos[i];
         LLVMValueRef record = describe_record(
             l, VALUES(describe_text(l, info->symbol), image, entry, ir_i32(l, info->static_shared_bytes),
-                      ir_i32(l, info->extra_shared_bytes), ir_i32(l, kernel->units), ir_i32(l, 0), ir_i64(l, 0)));
+                      ir_i32(l, info->extra_shared_bytes), ir_i32(l, kernel->units), ir_i32(l, 0), ir_i64(l, 0),
+                      ir_i32(l, kernel->cluster[0]), ir_i32(l, kernel->cluster[1]), ir_i32(l, kernel->cluster[2])));
         add_variable(l, record, host_symbol(l->arena, piece->program, kernel));
     }
 }

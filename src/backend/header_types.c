@@ -12,11 +12,14 @@
 // ---- Names
 
 static const char *const scalar_names[PRIMITIVE_COUNT] = {
-    [PRIMITIVE_BOOL] = "bool",    [PRIMITIVE_I8] = "int8_t",     [PRIMITIVE_I16] = "int16_t",
-    [PRIMITIVE_I32] = "int32_t",  [PRIMITIVE_I64] = "int64_t",   [PRIMITIVE_ISIZE] = "ptrdiff_t",
-    [PRIMITIVE_U8] = "uint8_t",   [PRIMITIVE_U16] = "uint16_t",  [PRIMITIVE_U32] = "uint32_t",
-    [PRIMITIVE_U64] = "uint64_t", [PRIMITIVE_USIZE] = "size_t",  [PRIMITIVE_F16] = "uint16_t",
-    [PRIMITIVE_F32] = "float",    [PRIMITIVE_BF16] = "uint16_t", [PRIMITIVE_F64] = "double",
+    [PRIMITIVE_BOOL] = "bool",     [PRIMITIVE_I8] = "int8_t",     [PRIMITIVE_I16] = "int16_t",
+    [PRIMITIVE_I32] = "int32_t",   [PRIMITIVE_I64] = "int64_t",   [PRIMITIVE_ISIZE] = "ptrdiff_t",
+    [PRIMITIVE_U8] = "uint8_t",    [PRIMITIVE_U16] = "uint16_t",  [PRIMITIVE_U32] = "uint32_t",
+    [PRIMITIVE_U64] = "uint64_t",  [PRIMITIVE_USIZE] = "size_t",  [PRIMITIVE_F16] = "uint16_t",
+    [PRIMITIVE_F32] = "float",     [PRIMITIVE_BF16] = "uint16_t", [PRIMITIVE_F64] = "double",
+    [PRIMITIVE_E4M3] = "uint8_t",  [PRIMITIVE_E5M2] = "uint8_t",  [PRIMITIVE_E2M3] = "uint8_t",
+    [PRIMITIVE_E3M2] = "uint8_t",  [PRIMITIVE_E2M1] = "uint8_t",  [PRIMITIVE_E2M1X2] = "uint8_t",
+    [PRIMITIVE_UE8M0] = "uint8_t",
 };
 
 // The name of a type that needs no definition, or NULL.
@@ -87,6 +90,8 @@ static const char *mangle(HeaderWriter *writer, const Type *type) {
 }
 
 static CStruct *struct_of(HeaderWriter *writer, const Type *type) {
+    if (type->kind == TYPE_ATOMIC)
+        type = type->element;
     void **known = map_slot_at(writer->arena, &writer->struct_of_type, type);
     if (*known)
         return *known;

@@ -109,6 +109,10 @@ static void mark_kernel(Lowering *l, const Function *kernel) {
     LLVMSetFunctionCallConv(l->function, LLVMPTXKernelCallConv);
     if (kernel->units)
         ir_text_attribute(l, IR_FUNCTION, "nvvm.reqntid", arena_format(l->arena, "%u,1,1", kernel->units));
+    const uint32_t *cluster = kernel->cluster;
+    if (cluster[0])
+        ir_text_attribute(l, IR_FUNCTION, "nvvm.cluster_dim",
+                          arena_format(l->arena, "%u,%u,%u", cluster[0], cluster[1], cluster[2]));
     if (kernel->units && kernel->min_rudas)
         ir_text_attribute(l, IR_FUNCTION, "nvvm.minctasm", arena_format(l->arena, "%u", kernel->min_rudas));
 }
@@ -153,8 +157,7 @@ static const struct {
     {"mma", "e5m2", 87},
 };
 
-static uint32_t version_for(const char *text) {
-    uint32_t version = 0;
+static uint32_t version_for(const char *text, uint32_t version) {
     for (size_t i = 0; i < COUNT_OF(instruction_versions); i++) {
         if (instruction_versions[i].version > version && strstr(text, instruction_versions[i].first) &&
             strstr(text, instruction_versions[i].second))
@@ -186,10 +189,13 @@ static uint32_t version_for_params(const Lowering *l) {
 // The oldest version that works, so that the oldest driver can load it.
 static const char *features(Lowering *l) {
     uint32_t version = l->most_param_bytes > OLD_MAX_PARAM_BYTES ? LARGE_PARAMS_VERSION : version_for_params(l);
-    FOR_EACH (use, l->foreign) {
-        uint32_t needed = version_for((*use)->builtin->text);
-        version = needed > version ? needed : version;
-    }
+    if (l->isa_version > version)
+        version = l->isa_version;
+    FOR_EACH (use, l->foreign)
+        version = version_for((*use)->builtin->text, version);
+    for (LLVMValueRef function = LLVMGetFirstFunction(l->module); function; function = LLVMGetNextFunction(function))
+        if (LLVMGetIntrinsicID(function))
+            version = version_for(LLVMGetValueName2(function, &(size_t){0}), version);
     return version > l->target->ptx ? arena_format(l->arena, "+ptx%u", version) : NULL;
 }
 
@@ -197,6 +203,7 @@ const TargetOps nvptx_ops = {
     .triple = "nvptx64-nvidia-cuda",
     .initialize = initialize,
     .global_space = SPACE_GLOBAL,
+    .shared_space = SPACE_SHARED,
     .constant_space = SPACE_GLOBAL,
     .scope_names = {[SCOPE_RUDA] = "block", [SCOPE_DEVICE] = "device"},
     .fuses_halves = true,
@@ -213,6 +220,9 @@ const TargetOps nvptx_ops = {
     .load_cached = nvptx_load_cached,
     .store_cached = nvptx_store_cached,
     .atomic_update = nvptx_atomic_update,
+    .atomic_update_vector = nvptx_atomic_update_vector,
+    .widen_minifloat = nvptx_widen_minifloat,
+    .round_to_minifloat = nvptx_round_to_minifloat,
     .has_line_directives = true,
     .max_static_shared = UINT64_C(48) * 1024,
     .max_param_bytes = MAX_PARAM_BYTES,

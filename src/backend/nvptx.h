@@ -1,4 +1,4 @@
-// What the two files of the NVPTX back end share. The functions are hooks of TargetOps.
+// What the files of the NVPTX back end share. The functions are hooks of TargetOps.
 #pragma once
 
 #include "lower/ir.h"
@@ -10,3 +10,6 @@ LLVMValueRef nvptx_load_cached(Lowering *l, LLVMTypeRef type, LLVMValueRef point
 void nvptx_store_cached(Lowering *l, LLVMValueRef value, LLVMValueRef pointer, CacheHint hint);
 LLVMValueRef nvptx_atomic_update(Lowering *l, const AtomicUpdate *update);
 void nvptx_split_copies(Lowering *l);
+LLVMValueRef nvptx_atomic_update_vector(Lowering *l, const AtomicUpdate *update);
+LLVMValueRef nvptx_widen_minifloat(Lowering *l, Primitive format, LLVMValueRef bytes);
+LLVMValueRef nvptx_round_to_minifloat(Lowering *l, Primitive format, LLVMValueRef reals);

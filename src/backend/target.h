@@ -22,10 +22,11 @@ typedef struct {
 // An atomic read-modify-write.
 typedef struct {
     Builtin kind;     // from BUILTIN_ATOMIC_SWAP to BUILTIN_ATOMIC_XOR
-    const Type *type; // an int or a float
+    const Type *type; // an int, a float or a vector of them
     LLVMValueRef pointer, operand;
     MemoryOrder order;
     MemoryScope scope;
+    LLVMValueRef replacement; // of a compare-exchange, whose operand is the value expected
 } AtomicUpdate;
 
 typedef struct {
@@ -34,7 +35,7 @@ typedef struct {
     const char *last_passes;  // optional: run after the optimiser, at every level
 
     // Address spaces. 0 is the generic one, which can hold a pointer into any other.
-    unsigned global_space, constant_space;
+    unsigned global_space, shared_space, constant_space;
     const char *scope_names[SCOPE_SYSTEM + 1]; // LLVM's, by MemoryScope; NULL is the system
     bool fuses_halves;                         // its fma of f16, and of bf16 if it has that, rounds once
 
@@ -63,7 +64,13 @@ typedef struct {
     void (*store_cached)(Lowering *l, LLVMValueRef value, LLVMValueRef pointer, CacheHint hint);
 
     LLVMValueRef (*atomic_update)(Lowering *l, const AtomicUpdate *update); // optional: for lower_atomic_update
+    // Optional: one instruction for all the lanes of a vector. Gives NULL if there is none.
+    LLVMValueRef (*atomic_update_vector)(Lowering *l, const AtomicUpdate *update);
     void (*after_atomic)(Lowering *l, LLVMValueRef read); // optional: a unit may be spinning on what an atomic read
+
+    // Optional: between i8 and f32, scalars or vectors. Either gives NULL for a format that has no instruction.
+    LLVMValueRef (*widen_minifloat)(Lowering *l, Primitive format, LLVMValueRef bytes);
+    LLVMValueRef (*round_to_minifloat)(Lowering *l, Primitive format, LLVMValueRef reals);
 
     // The rest is for GPUs, whose kernels are LLVM functions with one parameter for each of the ABI's.
     bool has_line_directives;   // line tables are directives in its assembly, not DWARF

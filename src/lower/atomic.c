@@ -120,20 +120,38 @@ LLVMValueRef target_atomic_update(Lowering *l, const AtomicUpdate *update) {
 }
 
 // NULL for a store.
-static LLVMValueRef perform_atomic(Lowering *l, AtomicUpdate update, const Val *args) {
+static LLVMValueRef perform_atomic(Lowering *l, AtomicUpdate update) {
+    if (update.type->kind == TYPE_VECTOR) {
+        AtomicWay *at_once = l->target->ops->atomic_update_vector;
+        LLVMValueRef old = at_once ? at_once(l, &update) : NULL;
+        return old ? old : lower_atomic_lanes(l, &update);
+    }
     uint64_t size = update.type->size;
     LLVMTypeRef bits = ir_int_type(l, size);
     if (update.kind == BUILTIN_ATOMIC_LOAD) {
         LLVMValueRef load = make_atomic(l, ir_load(l, bits, update.pointer, size), update.order, update.scope);
         return ir_bitcast(l, load, register_type(l, update.type));
     }
-    update.operand = args[1].value;
     if (update.kind == BUILTIN_ATOMIC_COMPARE_EXCHANGE)
-        return compare_exchange(l, &update, update.operand, args[2].value);
+        return compare_exchange(l, &update, update.operand, update.replacement);
     if (update.kind != BUILTIN_ATOMIC_STORE)
         return target_atomic_update(l, &update);
     make_atomic(l, ir_store(l, ir_bitcast(l, update.operand, bits), update.pointer, size), update.order, update.scope);
     return NULL;
+}
+
+LLVMValueRef lower_atomic_lanes(Lowering *l, const AtomicUpdate *update) {
+    LLVMValueRef olds = LLVMGetPoison(register_type(l, update->type));
+    AtomicUpdate lane = *update;
+    lane.type = update->type->element;
+    for (unsigned i = 0; i < update->type->length; i++) {
+        lane.pointer = ir_offset(l, update->pointer, i * lane.type->size);
+        lane.operand = update->operand ? ir_lane(l, update->operand, i) : NULL;
+        lane.replacement = update->replacement ? ir_lane(l, update->replacement, i) : NULL;
+        LLVMValueRef old = perform_atomic(l, lane);
+        olds = old ? LLVMBuildInsertElement(l->builder, olds, old, ir_i32(l, i), "") : NULL;
+    }
+    return olds;
 }
 
 Val lower_atomic(Lowering *l, const Expr *expr, const Val *args) {
@@ -141,10 +159,17 @@ Val lower_atomic(Lowering *l, const Expr *expr, const Val *args) {
     Place place = place_writable(l, place_behind(l, args[0]));
     const Type *type = place.type->kind == TYPE_ATOMIC ? place.type->element : place.type;
     AtomicUpdate update = {
-        use->id, type, place.address, NULL, (MemoryOrder)use->options[0], (MemoryScope)use->options[1]};
+        .kind = use->id,
+        .type = type,
+        .pointer = place.address,
+        .operand = expr->operands.count > 1 ? args[1].value : NULL,
+        .replacement = expr->operands.count > 2 ? args[2].value : NULL,
+        .order = (MemoryOrder)use->options[0],
+        .scope = (MemoryScope)use->options[1],
+    };
     Guard guard = guard_begin(l, place.valid);
     sanitize_atomic(l, &update);
-    LLVMValueRef old = perform_atomic(l, update, args);
+    LLVMValueRef old = perform_atomic(l, update);
     Val result = guard_end(l, guard, old ? val_register(type, old) : val_nothing(NULL));
     if (old && l->target->ops->after_atomic)
         l->target->ops->after_atomic(l, result.value);

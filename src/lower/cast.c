@@ -15,26 +15,34 @@ static LLVMTypeRef like(LLVMValueRef value, LLVMTypeRef lane) {
     return ir_shaped(LLVMTypeOf(value), lane);
 }
 
-static LLVMValueRef with_constant(Lowering *l, LLVMOpcode opcode, LLVMValueRef value, uint64_t constant) {
-    return ir_binary(l, opcode, value, ir_int(LLVMTypeOf(value), constant));
+// An f32 has far more digits than these, so a value rounded to odd on the way still rounds only once.
+static bool is_narrow(const Type *type) {
+    return is_bf16(type) || type_lane(type)->kind == TYPE_MINIFLOAT;
+}
+
+static bool is_real(const Type *type) {
+    return type_lane(type)->kind == TYPE_FLOAT || type_lane(type)->kind == TYPE_MINIFLOAT;
 }
 
 LLVMValueRef float_widen(Lowering *l, Val value) {
+    if (type_lane(value.type)->kind == TYPE_MINIFLOAT)
+        return minifloat_widen(l, value);
     if (type_lane(value.type)->size > 2)
         return value.value;
     if (!float_is_emulated(l, value.type))
         return LLVMBuildFPExt(l->builder, value.value, like(value.value, l->f32), "");
-    LLVMValueRef bits = with_constant(l, LLVMShl, ir_resize(l, value.value, like(value.value, l->i32)), BF16_SHIFT);
+    LLVMValueRef bits = ir_with_constant(l, LLVMShl, ir_resize(l, value.value, like(value.value, l->i32)), BF16_SHIFT);
     return ir_bitcast(l, bits, like(bits, l->f32));
 }
 
 static LLVMValueRef round_to_bf16_bits(Lowering *l, LLVMValueRef value) {
     LLVMValueRef bits = ir_bitcast(l, value, like(value, l->i32));
-    LLVMValueRef upper = with_constant(l, LLVMLShr, bits, BF16_SHIFT);
-    LLVMValueRef half_to_even = with_constant(l, LLVMAdd, with_constant(l, LLVMAnd, upper, 1), 0x7fff);
-    LLVMValueRef rounded = with_constant(l, LLVMLShr, ir_binary(l, LLVMAdd, bits, half_to_even), BF16_SHIFT);
+    LLVMValueRef upper = ir_with_constant(l, LLVMLShr, bits, BF16_SHIFT);
+    LLVMValueRef half_to_even = ir_with_constant(l, LLVMAdd, ir_with_constant(l, LLVMAnd, upper, 1), 0x7fff);
+    LLVMValueRef rounded = ir_with_constant(l, LLVMLShr, ir_binary(l, LLVMAdd, bits, half_to_even), BF16_SHIFT);
     LLVMValueRef is_nan = LLVMBuildFCmp(l->builder, LLVMRealUNO, value, value, "");
-    return ir_resize(l, ir_select(l, is_nan, with_constant(l, LLVMOr, upper, BF16_QUIET), rounded), like(bits, l->i16));
+    return ir_resize(l, ir_select(l, is_nan, ir_with_constant(l, LLVMOr, upper, BF16_QUIET), rounded),
+                     like(bits, l->i16));
 }
 
 static bool has_lanes_of(LLVMValueRef value, LLVMTypeRef lane) {
@@ -45,8 +53,8 @@ static bool has_lanes_of(LLVMValueRef value, LLVMTypeRef lane) {
 LLVMValueRef float_make_odd(Lowering *l, LLVMValueRef rounded, LLVMValueRef is_inexact, LLVMValueRef is_short) {
     LLVMTypeRef integer = like(rounded, has_lanes_of(rounded, l->f32) ? l->i32 : l->i64);
     LLVMValueRef bits = ir_bitcast(l, rounded, integer);
-    LLVMValueRef truncated = ir_select(l, is_short, bits, with_constant(l, LLVMSub, bits, 1));
-    LLVMValueRef odd = with_constant(l, LLVMOr, truncated, 1);
+    LLVMValueRef truncated = ir_select(l, is_short, bits, ir_with_constant(l, LLVMSub, bits, 1));
+    LLVMValueRef odd = ir_with_constant(l, LLVMOr, truncated, 1);
     return ir_bitcast(l, ir_select(l, is_inexact, odd, bits), LLVMTypeOf(rounded));
 }
 
@@ -64,8 +72,10 @@ static LLVMValueRef round_to_odd_f32(Lowering *l, LLVMValueRef value) {
 }
 
 Val float_round(Lowering *l, LLVMValueRef value, const Type *to) {
-    if (is_bf16(to) && has_lanes_of(value, l->f64))
+    if (is_narrow(to) && has_lanes_of(value, l->f64))
         value = round_to_odd_f32(l, value);
+    if (type_lane(to)->kind == TYPE_MINIFLOAT)
+        return val_register(to, minifloat_round(l, value, type_lane(to)));
     if (float_is_emulated(l, to))
         return val_register(to, round_to_bf16_bits(l, value));
     return val_register(to, LLVMBuildFPCast(l->builder, value, like(value, register_type(l, type_lane(to))), ""));
@@ -74,19 +84,19 @@ Val float_round(Lowering *l, LLVMValueRef value, const Type *to) {
 // Folds the bits of a 64-bit integer that an f64 would round away into the lowest one that it keeps.
 static LLVMValueRef make_exact_in_f64(Lowering *l, LLVMValueRef value, bool is_signed) {
     uint64_t limit = UINT64_C(1) << F64_DIGITS;
-    LLVMValueRef dropped = with_constant(l, LLVMAnd, value, F64_DROPPED_BITS);
-    LLVMValueRef sticky = ir_binary(l, LLVMOr, value, with_constant(l, LLVMAdd, dropped, F64_DROPPED_BITS));
-    LLVMValueRef biased = with_constant(l, LLVMAdd, value, is_signed ? limit : 0);
+    LLVMValueRef dropped = ir_with_constant(l, LLVMAnd, value, F64_DROPPED_BITS);
+    LLVMValueRef sticky = ir_binary(l, LLVMOr, value, ir_with_constant(l, LLVMAdd, dropped, F64_DROPPED_BITS));
+    LLVMValueRef biased = ir_with_constant(l, LLVMAdd, value, is_signed ? limit : 0);
     LLVMValueRef fits = ir_compare(l, LLVMIntULT, biased, ir_int(LLVMTypeOf(value), is_signed ? 2 * limit : limit));
-    return ir_select(l, fits, value, with_constant(l, LLVMAnd, sticky, ~(uint64_t)F64_DROPPED_BITS));
+    return ir_select(l, fits, value, ir_with_constant(l, LLVMAnd, sticky, ~(uint64_t)F64_DROPPED_BITS));
 }
 
 // An f32 holds every integer that is finite as an f16, but on the way to a bf16 it would round first.
 static Val int_to_float(Lowering *l, Val value, const Type *to) {
     const Type *from = type_lane(value.type);
-    bool needs_f64 = type_lane(to)->size == 8 || (is_bf16(to) && from->size > 2);
+    bool needs_f64 = type_lane(to)->size == 8 || (is_narrow(to) && from->size > 2);
     LLVMValueRef integer = value.value;
-    if (is_bf16(to) && from->size == 8)
+    if (is_narrow(to) && from->size == 8)
         integer = make_exact_in_f64(l, integer, from->is_signed);
     LLVMTypeRef real = like(integer, needs_f64 ? l->f64 : l->f32);
     return float_round(l, LLVMBuildCast(l->builder, from->is_signed ? LLVMSIToFP : LLVMUIToFP, integer, real, ""), to);
@@ -103,8 +113,8 @@ Val lower_cast(Lowering *l, Val value, const Type *to) {
     if (to->kind == TYPE_REF || to == value.type)
         return value;
     const Type *from = type_lane(value.type);
-    bool to_float = type_lane(to)->kind == TYPE_FLOAT;
-    if (from->kind == TYPE_FLOAT)
+    bool to_float = is_real(to);
+    if (is_real(from))
         return to_float ? float_round(l, float_widen(l, value), to) : float_to_int(l, value, to);
     if (to_float)
         return int_to_float(l, value, to);

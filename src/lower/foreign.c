@@ -8,6 +8,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+enum { MAX_ARRAY_OPERAND = 256 };
+
 typedef struct {
     Lowering *l;
     const Expr *expr;
@@ -34,6 +36,10 @@ __attribute__((format(printf, 2, 3))) static LLVMValueRef refuse(const Foreign *
 
 static const char *plural(unsigned count) {
     return count == 1 ? "" : "s";
+}
+
+static bool is_kind(LLVMTypeRef type, LLVMTypeKind kind) {
+    return LLVMGetTypeKind(type) == kind;
 }
 
 static LLVMTypeRef result_type(const Foreign *call) {
@@ -88,6 +94,91 @@ static bool is_well_formed(const Foreign *call, const char *constraints) {
     return is_good;
 }
 
+// ---- Arrays, each of whose elements is an operand to LLVM
+
+static unsigned width_of(LLVMTypeRef type) {
+    return is_kind(type, LLVMArrayTypeKind) ? (unsigned)LLVMGetArrayLength2(type) : 1;
+}
+
+// As declared: results, then arguments.
+static LLVMTypeRef operand_type(const Foreign *call, unsigned operand) {
+    return operand < call->result_count ? call->results[operand] : LLVMTypeOf(call->args[operand - call->result_count]);
+}
+
+static unsigned first_register(const Foreign *call, unsigned operand) {
+    unsigned first = 0;
+    for (unsigned i = 0; i < operand; i++)
+        first += width_of(operand_type(call, i));
+    return first;
+}
+
+// `$n` becomes a list of its registers.
+static const char *spread_text(const Foreign *call, const char *text) {
+    Arena *arena = call->l->arena;
+    const char *spread = "";
+    for (const char *at; (at = strchr(text, '$'));) {
+        char *rest = (char *)at + (at[1] == '{' ? 2 : 1);
+        bool is_operand = isdigit((unsigned char)*rest);
+        spread = arena_format(arena, "%s%.*s", spread, (int)(rest + !is_operand - text), text);
+        unsigned operand = is_operand ? (unsigned)strtoul(rest, &rest, 10) : 0;
+        for (unsigned i = 0; is_operand && i < width_of(operand_type(call, operand)); i++)
+            spread = arena_format(arena, "%s%s%u", spread, i ? ", $" : "", first_register(call, operand) + i);
+        text = rest + !is_operand;
+    }
+    return arena_format(arena, "%s%s", spread, text);
+}
+
+// NULL if an input is tied to an output of another length.
+static const char *spread_constraints(const Foreign *call, const char *constraints) {
+    Arena *arena = call->l->arena;
+    char *rest = *constraints ? arena_format(arena, "%s", constraints) : NULL;
+    const char *spread = "";
+    for (unsigned operand = 0; rest; operand++) {
+        const char *one = strsep(&rest, ",");
+        unsigned width = *one == '~' ? 1 : width_of(operand_type(call, operand));
+        bool is_tied = isdigit((unsigned char)*one);
+        unsigned output = (unsigned)strtoul(one, NULL, 10);
+        if (is_tied && width != width_of(call->results[output]))
+            return NULL;
+        for (unsigned i = 0; i < width; i++)
+            spread = arena_format(arena, "%s%s%s", spread, *spread ? "," : "",
+                                  is_tied ? arena_format(arena, "%u", first_register(call, output) + i) : one);
+    }
+    return spread;
+}
+
+static Foreign spread_operands(const Foreign *call) {
+    Lowering *l = call->l;
+    LIST(LLVMTypeRef) results = {0};
+    LIST(LLVMValueRef) args = {0};
+    for (unsigned operand = 0; operand < call->result_count + call->arg_count; operand++) {
+        LLVMTypeRef type = operand_type(call, operand);
+        bool is_array = is_kind(type, LLVMArrayTypeKind);
+        LLVMValueRef arg = operand < call->result_count ? NULL : call->args[operand - call->result_count];
+        for (unsigned i = 0; i < width_of(type); i++) {
+            if (arg)
+                list_push(l->arena, &args, is_array ? LLVMBuildExtractValue(l->builder, arg, i, "") : arg);
+            else
+                list_push(l->arena, &results, is_array ? LLVMGetElementType(type) : type);
+        }
+    }
+    return (Foreign){l, call->expr, args.items, args.count, results.items, results.count};
+}
+
+// Result `index` as declared, from what the call gave.
+static LLVMValueRef gather_result(const Foreign *call, LLVMValueRef packed, unsigned index) {
+    LLVMBuilderRef builder = call->l->builder;
+    bool is_array = is_kind(call->results[index], LLVMArrayTypeKind);
+    LLVMValueRef result = LLVMGetPoison(call->results[index]);
+    for (unsigned i = 0; i < width_of(call->results[index]); i++) {
+        LLVMValueRef item = is_kind(LLVMTypeOf(packed), LLVMStructTypeKind)
+                                ? LLVMBuildExtractValue(builder, packed, first_register(call, index) + i, "")
+                                : packed;
+        result = is_array ? LLVMBuildInsertValue(builder, result, item, i, "") : item;
+    }
+    return result;
+}
+
 static LLVMValueRef call_asm(const Foreign *call) {
     const BuiltinUse *use = call->expr->builtin;
     const char *constraints = use->constraint ? use->constraint : "";
@@ -107,14 +198,14 @@ static LLVMValueRef call_asm(const Foreign *call) {
         return refuse(call, "the constraints `%s` are not of the form `=r,r,~{memory}`", constraints);
     if (!check_operand_numbers(call, use->text))
         return NULL;
-    return ir_asm(call->l, use->text, constraints, result_type(call), call->args, call->arg_count);
+    const char *each = spread_constraints(call, constraints);
+    if (!each)
+        return refuse(call, "the constraints `%s` tie operands of different lengths", constraints);
+    Foreign flat = spread_operands(call);
+    return ir_asm(call->l, spread_text(call, use->text), each, result_type(&flat), flat.args, flat.arg_count);
 }
 
 // ---- Intrinsics ----
-
-static bool is_kind(LLVMTypeRef type, LLVMTypeKind kind) {
-    return LLVMGetTypeKind(type) == kind;
-}
 
 // The same bits as another type, where an i64 stands for a generic address. NULL if the sizes differ.
 static LLVMValueRef coerce(Lowering *l, LLVMValueRef value, LLVMTypeRef to) {
@@ -175,6 +266,23 @@ static LLVMValueRef call_intrinsic(const Foreign *call) {
 
 // ---- Both ----
 
+// NULL unless the type is an array of numbers, and this is asm.
+static LLVMTypeRef array_type(const Foreign *call, const Type *type) {
+    bool is_numbers =
+        type->kind == TYPE_ARRAY && (type->element->kind == TYPE_INT || type->element->kind == TYPE_FLOAT);
+    if (!is_numbers || type->length == 0 || type->length > MAX_ARRAY_OPERAND || call->expr->builtin->id != BUILTIN_ASM)
+        return NULL;
+    return LLVMArrayType2(register_type(call->l, type->element), type->length);
+}
+
+static Val result_value(Lowering *l, const Type *type, LLVMValueRef value) {
+    if (type->kind != TYPE_ARRAY)
+        return val_register(type, value);
+    LLVMValueRef slot = lower_slot(l, type);
+    ir_store(l, value, slot, type->align);
+    return val_memory(type, slot, 0);
+}
+
 static bool collect_types(Foreign *call, const Val *args) {
     Lowering *l = call->l;
     const Type *type = call->expr->type;
@@ -183,11 +291,16 @@ static bool collect_types(Foreign *call, const Val *args) {
     call->results = NEW_ARRAY(l->arena, LLVMTypeRef, call->result_count);
     for (unsigned i = 0; i < call->result_count; i++) {
         const Type *result = is_tuple ? type->variants.items[0].items[i].type : type;
-        if (!type_is_scalar(type_lane(result)))
+        call->results[i] = type_is_scalar(type_lane(result)) ? register_type(l, result) : array_type(call, result);
+        if (!call->results[i])
             return refuse(call, "an instruction cannot give a `%s`", type_text(l->arena, result));
-        call->results[i] = register_type(l, result);
     }
     for (unsigned i = 0; i < call->arg_count; i++) {
+        LLVMTypeRef array = array_type(call, args[i].type);
+        if (array) {
+            call->args[i] = ir_load(l, array, val_address(l, args[i]), args[i].type->align);
+            continue;
+        }
         if (!type_in_register(args[i].type))
             return refuse(call, "an instruction cannot take a `%s`", type_text(l->arena, args[i].type));
         call->args[i] = args[i].type->kind == TYPE_REF ? val_pointer(l, args[i]) : args[i].value;
@@ -200,16 +313,14 @@ static Val unpack_results(const Foreign *call, LLVMValueRef packed) {
     const Type *type = call->expr->type;
     Val *parts = NEW_ARRAY(l->arena, Val, call->result_count);
     for (unsigned i = 0; i < call->result_count; i++) {
-        bool is_packed = is_kind(LLVMTypeOf(packed), LLVMStructTypeKind);
-        LLVMValueRef value = is_packed ? LLVMBuildExtractValue(l->builder, packed, i, "") : packed;
-        value = coerce(l, value, call->results[i]);
+        LLVMValueRef value = coerce(l, gather_result(call, packed, i), call->results[i]);
         if (!value) {
             refuse(call, "result %u of `%s` is declared with the wrong type", i + 1, call->expr->builtin->text);
             return val_zero(l, type);
         }
         if (type->kind != TYPE_TUPLE)
-            return val_register(type, value);
-        parts[i] = val_register(type->variants.items[0].items[i].type, value);
+            return result_value(l, type, value);
+        parts[i] = result_value(l, type->variants.items[0].items[i].type, value);
     }
     return val_parts(type, 0, parts);
 }

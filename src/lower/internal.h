@@ -81,6 +81,9 @@ Val lower_cast(Lowering *l, Val value, const Type *to);
 bool float_is_emulated(const Lowering *l, const Type *type);
 // A half as an f32, and any other float as it is.
 LLVMValueRef float_widen(Lowering *l, Val value);
+// To and from f32, lane by lane.
+LLVMValueRef minifloat_widen(Lowering *l, Val value);
+LLVMValueRef minifloat_round(Lowering *l, LLVMValueRef real, const Type *type);
 // Rounds an f32 or f64 to a float type, once.
 Val float_round(Lowering *l, LLVMValueRef value, const Type *to);
 // Makes a rounded float's last bit 1 if it is inexact, so that rounding it again is like rounding once.

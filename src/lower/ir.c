@@ -58,6 +58,14 @@ LLVMValueRef ir_binary(Lowering *l, LLVMOpcode opcode, LLVMValueRef a, LLVMValue
     return LLVMBuildBinOp(l->builder, opcode, a, b, "");
 }
 
+LLVMValueRef ir_with_constant(Lowering *l, LLVMOpcode opcode, LLVMValueRef value, uint64_t constant) {
+    return ir_binary(l, opcode, value, ir_int(LLVMTypeOf(value), constant));
+}
+
+LLVMValueRef ir_lane(Lowering *l, LLVMValueRef vector, unsigned lane) {
+    return LLVMBuildExtractElement(l->builder, vector, ir_i32(l, lane), "");
+}
+
 LLVMValueRef ir_compare(Lowering *l, LLVMIntPredicate predicate, LLVMValueRef a, LLVMValueRef b) {
     return LLVMBuildICmp(l->builder, predicate, a, b, "");
 }

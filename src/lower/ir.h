@@ -19,6 +19,8 @@ LLVMTypeRef ir_int_type(Lowering *l, uint64_t bytes);
 LLVMValueRef ir_splat(Lowering *l, LLVMValueRef lane, unsigned count);
 
 LLVMValueRef ir_binary(Lowering *l, LLVMOpcode opcode, LLVMValueRef a, LLVMValueRef b);
+LLVMValueRef ir_with_constant(Lowering *l, LLVMOpcode opcode, LLVMValueRef value, uint64_t constant);
+LLVMValueRef ir_lane(Lowering *l, LLVMValueRef vector, unsigned lane);
 LLVMValueRef ir_compare(Lowering *l, LLVMIntPredicate predicate, LLVMValueRef a, LLVMValueRef b);
 LLVMValueRef ir_select(Lowering *l, LLVMValueRef condition, LLVMValueRef a, LLVMValueRef b);
 LLVMValueRef ir_bitcast(Lowering *l, LLVMValueRef value, LLVMTypeRef type);

@@ -90,6 +90,7 @@ struct Lowering {
     LLVMTypeRef void_type, i1, i8, i16, i32, i64, f32, f64, ptr;
     LIST(const Expr *) foreign; // every use of asm or of an intrinsic
     uint64_t most_param_bytes;  // of any kernel in the module
+    uint32_t isa_version;       // the least that the target's own asm needs
     Constant *constants;
     DebugInfo *debug;
     bool has_failed;   // an error was reported
@@ -159,6 +160,9 @@ LLVMValueRef lower_shuffle_source(Lowering *l, const Shuffle *shuffle);
 
 // An update as one `atomicrmw`, or with `by_exchange` as a loop of compare-exchanges. Gives the previous value.
 LLVMValueRef lower_atomic_update(Lowering *l, const AtomicUpdate *update, bool by_exchange);
+typedef LLVMValueRef AtomicWay(Lowering *l, const AtomicUpdate *update);
+// Any operation on a vector, as one on each lane.
+LLVMValueRef lower_atomic_lanes(Lowering *l, const AtomicUpdate *update);
 void lower_fence(Lowering *l, MemoryOrder order, MemoryScope scope);
 
 // Whether the function being expanded asked for fast maths.

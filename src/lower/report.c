@@ -106,7 +106,7 @@ LLVMValueRef lower_check(Lowering *l, LLVMValueRef ok, const Fault *fault) {
 
 static LLVMValueRef update_report(Lowering *l, Builtin kind, uint64_t offset, LLVMValueRef operand) {
     const Type *type = LLVMTypeOf(operand) == l->i32 ? &u32_type : &u64_type;
-    AtomicUpdate update = {kind, type, ir_offset(l, l->report, offset), operand, ORDER_RELAXED, SCOPE_DEVICE};
+    AtomicUpdate update = {kind, type, ir_offset(l, l->report, offset), operand, ORDER_RELAXED, SCOPE_DEVICE, NULL};
     return target_atomic_update(l, &update);
 }
 

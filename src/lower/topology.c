@@ -9,7 +9,11 @@ static uint32_t plane_dim(const Lowering *l) {
 
 // With #[units(N)] a ruda is N by 1 by 1.
 static LLVMValueRef position(Lowering *l, Builtin which, unsigned axis) {
-    uint32_t units = l->kernel->units;
+    uint32_t units = l->kernel->units, cluster = l->kernel->cluster[axis] ? l->kernel->cluster[axis] : 1;
+    if (which == BUILTIN_CLUSTER_DIM)
+        return ir_i32(l, cluster);
+    if (which == BUILTIN_RUDA_POS_CLUSTER)
+        return ir_with_constant(l, LLVMURem, position(l, BUILTIN_RUDA_POS, axis), cluster);
     if (units && which == BUILTIN_RUDA_DIM)
         return ir_i32(l, axis == 0 ? units : 1);
     if (units && which == BUILTIN_UNIT_POS && (axis > 0 || units == 1))
@@ -89,6 +93,8 @@ static LLVMValueRef topology(Lowering *l, Builtin which, unsigned axis) {
         return position(l, which, axis);
     if (which == BUILTIN_UNIT_POS)
         return lower_unit_pos(l);
+    if (which == BUILTIN_RUDA_POS_CLUSTER)
+        return flat_position(l, which, BUILTIN_CLUSTER_DIM);
     return which == BUILTIN_RUDA_POS ? flat_position(l, which, BUILTIN_RUDA_COUNT) : flat_size(l, which);
 }
 

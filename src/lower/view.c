@@ -58,10 +58,20 @@ static Val slice_cast(Lowering *l, const Type *type, Val slice) {
     return val_slice(type, slice.value, length, slice.facts & ~lost);
 }
 
-// A global address is its generic one.
+// A global address is its generic one. LLVM loses an alignment between spaces, so that of wide vectors is restated.
 static LLVMValueRef slice_address(Lowering *l, Val slice) {
     bool is_global = ir_space(slice.value) == l->target->ops->global_space;
-    return LLVMBuildPtrToInt(l->builder, is_global ? slice.value : ir_to_space(l, slice.value, 0), l->i64, "");
+    LLVMValueRef address =
+        LLVMBuildPtrToInt(l->builder, is_global ? slice.value : ir_to_space(l, slice.value, 0), l->i64, "");
+    uint64_t align = item_type(slice.type)->align;
+    return is_global && !l->host && (slice.facts & FACT_ALIGNED) && align > WORD
+               ? ir_with_constant(l, LLVMAnd, address, ~(align - 1))
+               : address;
+}
+
+static LLVMValueRef address_in_shared(Lowering *l, Val slice) {
+    LLVMValueRef pointer = ir_to_space(l, ir_to_space(l, slice.value, 0), l->target->ops->shared_space);
+    return LLVMBuildPtrToInt(l->builder, pointer, l->i32, "");
 }
 
 static LLVMValueRef word_at(Lowering *l, LLVMValueRef address, uint64_t offset) {
@@ -144,7 +154,8 @@ Val lower_view(Lowering *l, const Expr *expr, const Val *args) {
     case BUILTIN_SLICE_CAST:
         return slice_cast(l, type, args[0]);
     case BUILTIN_SLICE_ADDRESS:
-        return integer(l, type, slice_address(l, args[0]));
+        return expr->builtin->options[0] ? val_register(type, address_in_shared(l, args[0]))
+                                         : integer(l, type, slice_address(l, args[0]));
     case BUILTIN_TENSOR_RANK:
         return integer(l, type, tensor_rank(l, args[0]));
     case BUILTIN_TENSOR_SHAPE:

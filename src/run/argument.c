@@ -9,6 +9,7 @@
 #include "backend/c_abi.h"
 #include "run/npy.h"
 #include "sema/comptime/number.h"
+#include "sema/minifloat.h"
 
 #include <ctype.h>
 #include <errno.h>
@@ -103,12 +104,20 @@ static bool read_float(const Reader *reader, const Type *type, const char *word,
            refuse(reader, "%s does not fit in %s", word, ruda_dtype_name(c_abi_dtype(type)));
 }
 
+static bool read_minifloat(const Reader *reader, const Type *type, const char *word, uint8_t *bytes) {
+    char *end = NULL;
+    *bytes = minifloat_nearest(minifloat_of(type), strtold(word, &end));
+    return (end != word && !*end) || refuse(reader, "`%s` is not a number", word);
+}
+
 static bool read_scalar(Reader *reader, const Type *type, uint8_t *bytes) {
     const char *word = take_word(reader);
     __int128 integer = 0;
     if (type->kind == TYPE_FLOAT)
         return read_float(reader, type, word, bytes);
-    if (type->kind == TYPE_INT)
+    if (minifloat_of(type))
+        return read_minifloat(reader, type, word, bytes);
+    if (type->kind != TYPE_BOOL)
         return parse_integer(word, &integer) ? store_integer(reader, type, integer, bytes)
                                              : refuse(reader, "`%s` is not a whole number", word);
     *bytes = strcmp(word, "true") == 0;

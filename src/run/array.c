@@ -32,7 +32,9 @@ static ruda_dtype fields_dtype(const Type *type) {
 ruda_dtype lane_dtype(const Type *type) {
     if (type->size == 0)
         return RUDA_OPAQUE;
-    if (type->kind == TYPE_VECTOR || type->kind == TYPE_ARRAY)
+    if (type->kind == TYPE_MINIFLOAT) // NumPy has none
+        return RUDA_U8;
+    if (type->kind == TYPE_VECTOR || type->kind == TYPE_ARRAY || type->kind == TYPE_ATOMIC)
         return lane_dtype(type->element);
     return type->kind == TYPE_STRUCT || type->kind == TYPE_TUPLE ? fields_dtype(type) : c_abi_dtype(type);
 }

@@ -2,6 +2,7 @@
 #include "run/show.h"
 
 #include "sema/comptime/number.h"
+#include "sema/minifloat.h"
 
 #include <float.h>
 #include <math.h>
@@ -71,6 +72,9 @@ static const char *item_text(Arena *arena, const Type *type, const uint8_t *byte
         return integer_text(arena, number_integer(type, number_load(type, bytes)));
     case TYPE_FLOAT:
         return float_text(arena, type, number_load(type, bytes));
+    case TYPE_MINIFLOAT:
+        return minifloat_of(type) ? arena_format(arena, "%g", minifloat_value(minifloat_of(type), *bytes))
+                                  : integer_text(arena, *bytes);
     case TYPE_ATOMIC:
         return item_text(arena, type->element, bytes);
     case TYPE_VECTOR:

@@ -62,7 +62,7 @@ typedef enum {
     BUILTIN_SLICE_LEN,      // (slice)
     BUILTIN_SLICE_RANGE, // (slice, start, end), both usize; if is_checked, a bad range is a fault and gives no elements
     BUILTIN_SLICE_CAST,  // (slice): as the result's element type, less any ragged tail; sizes are not 0
-    BUILTIN_SLICE_ADDRESS,  // (slice)
+    BUILTIN_SLICE_ADDRESS,  // (slice); with option 1, as a u32 within shared memory
     BUILTIN_TENSOR_RANK,    // (tensor)
     BUILTIN_TENSOR_SHAPE,   // (tensor, axis); if is_checked, an axis past the rank is a fault and gives 0
     BUILTIN_TENSOR_STRIDE,  // the same
@@ -93,6 +93,8 @@ typedef enum {
     BUILTIN_RUDA_DIM,
     BUILTIN_RUDA_COUNT,
     BUILTIN_ABSOLUTE_POS, // usize on every axis
+    BUILTIN_CLUSTER_DIM,
+    BUILTIN_RUDA_POS_CLUSTER,
     BUILTIN_UNIT_POS_PLANE,
     BUILTIN_PLANE_POS,
     BUILTIN_PLANE_COUNT,

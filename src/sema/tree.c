@@ -1,6 +1,7 @@
 // Questions about the typed tree that several stages ask.
 #include "sema/tree.h"
 
+#include <ruda/features.h>
 #include <ruda/module.h>
 #include <string.h>
 
@@ -13,7 +14,7 @@ bool target_has(const TargetFacts *target, const char *capability) {
     for (const char *const *name = target->capabilities; *name; name++)
         if (strcmp(*name, capability) == 0)
             return true;
-    return false;
+    return ruda_target_has(target->name, capability);
 }
 
 uint64_t text_id(const char *text) {
@@ -62,6 +63,8 @@ const char *value_text(Arena *arena, const Program *program, const Value *value)
         return integer_text(arena, value_integer(value));
     case TYPE_FLOAT:
         return arena_format(arena, "%g", comptime_float_value(value->type, value->bytes));
+    case TYPE_MINIFLOAT:
+        return arena_format(arena, "0x%02x", value->bytes[0]);
     case TYPE_STR:
         return program_text(program, (uint64_t)value_integer(value));
     case TYPE_STRUCT:

@@ -124,7 +124,7 @@ struct Function {
     Expr *body;           // a BLOCK; NULL until it has been checked
     bool has_errors, is_fast_math;
     LIST(InPlace) in_place;
-    uint32_t units, min_rudas; // a kernel's attributes, or 0
+    uint32_t units, min_rudas, cluster[3]; // a kernel's attributes, or 0
 
     Span first_use; // where it was first needed, in `first_user`, which may be NULL
     const Function *first_user;

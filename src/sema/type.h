@@ -10,22 +10,23 @@ typedef struct Type Type;
 typedef LIST(const Type *) Types;
 
 typedef enum {
-    TYPE_ERROR,  // stands for a mistake that was already reported
-    TYPE_NEVER,  // of an expression that does not finish; size 0
-    TYPE_BOOL,   // one byte, 0 or 1
-    TYPE_INT,    // primitive, is_signed
-    TYPE_FLOAT,  // primitive
-    TYPE_STR,    // a text's 64-bit id
-    TYPE_VECTOR, // element (bool, int or float), length (a power of two); aligned to its size, up to 16
-    TYPE_ARRAY,  // element, length
-    TYPE_TUPLE,  // one variant; `()` has no fields
-    TYPE_STRUCT, // item, one variant
-    TYPE_ENUM,   // item, variants; a u32 tag at offset 0, then the variants' fields, overlapping as in a C union
-    TYPE_ATOMIC, // element (an int or a float), whose layout it has
-    TYPE_REF,    // element, is_mutable. See type_is_slice and type_is_tensor; any other is one pointer
-    TYPE_SLICE,  // element; only ever the element of a REF
-    TYPE_TENSOR, // element; only ever the element of a REF
-    TYPE_VALUE,  // value: a comptime generic argument
+    TYPE_ERROR,     // stands for a mistake that was already reported
+    TYPE_NEVER,     // of an expression that does not finish; size 0
+    TYPE_BOOL,      // one byte, 0 or 1
+    TYPE_INT,       // primitive, is_signed
+    TYPE_FLOAT,     // primitive
+    TYPE_MINIFLOAT, // primitive: a byte that only `as` can use
+    TYPE_STR,       // a text's 64-bit id
+    TYPE_VECTOR,    // element (a scalar), length (a power of two); aligned to its size, up to 16
+    TYPE_ARRAY,     // element, length
+    TYPE_TUPLE,     // one variant; `()` has no fields
+    TYPE_STRUCT,    // item, one variant
+    TYPE_ENUM,      // item, variants; a u32 tag at offset 0, then the variants' fields, overlapping as in a C union
+    TYPE_ATOMIC,    // element (an int, a float or a vector of them), whose layout it has
+    TYPE_REF,       // element, is_mutable. See type_is_slice and type_is_tensor; any other is one pointer
+    TYPE_SLICE,     // element; only ever the element of a REF
+    TYPE_TENSOR,    // element; only ever the element of a REF
+    TYPE_VALUE,     // value: a comptime generic argument
     TYPE_VARIABLE,
 } TypeKind;
 
@@ -90,7 +91,8 @@ static inline bool type_is_unit(const Type *type) {
 }
 
 static inline bool type_is_scalar(const Type *type) {
-    return type->kind == TYPE_BOOL || type->kind == TYPE_INT || type->kind == TYPE_FLOAT;
+    return type->kind == TYPE_BOOL || type->kind == TYPE_INT || type->kind == TYPE_FLOAT ||
+           type->kind == TYPE_MINIFLOAT;
 }
 
 // The still open type of a literal.

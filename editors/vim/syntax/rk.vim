@@ -7,6 +7,7 @@ syntax keyword rkKeyword as break comptime const continue else enum export fn fo
 syntax keyword rkKeyword loop match mut pub return self shared struct trait type use while
 syntax keyword rkBoolean true false
 syntax keyword rkType bool i8 i16 i32 i64 isize u8 u16 u32 u64 usize f16 bf16 f32 f64 str
+syntax keyword rkType e4m3 e5m2 e2m3 e3m2 e2m1 e2m1x2 ue8m0
 syntax match rkType /\<\u\w*\>/
 syntax match rkConstant /\<\u[A-Z0-9_]\+\>/
 syntax match rkFunction /\<[a-z_]\w*\ze\%(::<\|(\)/

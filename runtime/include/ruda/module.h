@@ -75,7 +75,7 @@ typedef struct ruda_image {
 typedef struct ruda_cpu_context {
     uint32_t pos[3], count[3], dim[3]; /* x, y, z */
     uint32_t dynamic_shared_bytes;     /* the launch's shared_bytes */
-    void *shared;                      /* the kernel's static_shared_bytes, aligned to 128, not cleared */
+    void *shared;                      /* the kernel's static_shared_bytes, aligned to 1024, not cleared */
     void *dynamic_shared;              /* dynamic_shared_bytes more, likewise */
 } ruda_cpu_context;
 
@@ -128,6 +128,7 @@ typedef struct ruda_kernel {
     uint32_t required_units;      /* a ruda must have exactly so many units, all along x; 0 for any shape */
     uint32_t max_units;           /* a ruda may have at most so many; 0 for the device's limit */
     uint64_t slot;
+    uint32_t cluster[3]; /* the count of rudas must be a multiple of it on each axis; zeros for any count */
 } ruda_kernel;
 
 /* ---- Faults and print ---- */

@@ -113,6 +113,7 @@ RUDA_API ruda_status ruda_device_list(ruda_device_info *infos, size_t capacity, 
 RUDA_API ruda_status ruda_device_open(const char *name, ruda_device **out);
 RUDA_API void ruda_device_close(ruda_device *device);
 RUDA_API const ruda_device_info *ruda_device_describe(ruda_device *device);
+RUDA_API int ruda_device_has(ruda_device *device, const char *feature); /* one of those in ruda/features.h */
 RUDA_API ruda_stream *ruda_device_stream(ruda_device *device);
 
 /* Returns `run(argument)`, called while the device is this thread's current one: for calling CUDA or HIP libraries. */
@@ -177,6 +178,19 @@ RUDA_API ruda_status ruda_tensor_from_dlpack(ruda_device *device, const struct D
                                              int for_writing, ruda_tensor *out);
 RUDA_API ruda_status ruda_tensor_to_dlpack(ruda_device *device, const ruda_tensor *from, void (*release)(void *owner),
                                            void *owner, struct DLManagedTensorVersioned **out);
+
+/* How a tensor map cuts its tensor. The arrays have the tensor's axes, in its order. */
+typedef struct ruda_tensor_map_options {
+    uint32_t box[5];   /* the extent of one transfer: 1 to 256 */
+    uint32_t steps[5]; /* take every so many elements of the box, up to 8; 0 means 1, as on the last axis it must */
+    uint32_t swizzle;  /* 0, or the bytes of the box's last axis, which are then 32, 64 or 128 */
+    uint32_t prefetch; /* 0, 64, 128 or 256 bytes */
+    int32_t fills_nan; /* outside a float tensor, loads give NaN instead of 0 */
+} ruda_tensor_map_options;
+
+/* Describes a tensor of rank 1 to 5 for a kernel's `&TensorMap<T>`, in device memory that ruda_free releases. */
+RUDA_API ruda_status ruda_tensor_map_create(ruda_stream *stream, const ruda_tensor *tensor,
+                                            const ruda_tensor_map_options *options, void **out);
 
 /* A grid with one unit for each element, and perhaps some over. For 0 elements it launches nothing. */
 RUDA_API ruda_grid ruda_grid_for(ruda_stream *stream, size_t elements);

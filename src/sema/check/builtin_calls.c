@@ -91,7 +91,7 @@ static bool check_operand_class(Checker *c, OperandClass wanted, const char *nam
                refuse(c, call->span, "`%s` moves plain data, and `%s` holds a reference or an atomic", name,
                       TEXT(c, is_plain_data(type) ? call->type : type));
     bool is_atomic = type->kind == TYPE_REF && type->element->kind == TYPE_ATOMIC;
-    TypeKind lane = is_atomic ? type->element->element->kind : type_lane(type)->kind;
+    TypeKind lane = type_lane(is_atomic ? type->element->element : type)->kind;
     if (lane == TYPE_INT ? wanted != OPERAND_FLOAT : lane == TYPE_FLOAT && wanted != OPERAND_INT)
         return true;
     return refuse(c, call->span, "`%s` does not apply to `%s`", name, TEXT(c, type));

@@ -66,6 +66,8 @@ static bool add_value(Format *format, Expr *value) {
                         type->is_signed ? PRIMITIVE(c, I64) : PRIMITIVE(c, U64));
     case TYPE_FLOAT:
         return add_word(format, value, type == PRIMITIVE(c, F64) ? "%g" : "%f", PRIMITIVE(c, F64));
+    case TYPE_MINIFLOAT:
+        return refuse(c, value->span, "a format cannot show a `%s`; convert it with `as`", TEXT(c, type));
     case TYPE_TUPLE:
     case TYPE_ARRAY:
     case TYPE_VECTOR:

@@ -5,7 +5,7 @@
 // Instances are listed in order of first use, never in hash order, so that output is reproducible.
 #include "sema/check/checker.h"
 
-enum { MAX_UNITS = 1024 };
+enum { MAX_UNITS = 1024, MAX_CLUSTER_RUDAS = 8 };
 
 static const char *instance_name(Sema *sema, Env env) {
     const AstItem *item = env.item;
@@ -97,15 +97,25 @@ static const Type *signature_type(Checker *c, const AstType *ast) {
     return complete_type(c, type, ast->span) ? type : c->sema->error;
 }
 
-static uint32_t count_attribute(Checker *c, AttributeKind kind) {
+static uint32_t count_attribute(Checker *c, AttributeKind kind, uint32_t index) {
     const AstAttribute *attribute = ast_attribute(c->env.item->attributes, kind);
     __int128 count;
-    if (!attribute || !comptime_integer(c, check_integer(c, attribute->args.items[0], "this count"), &count))
+    if (!attribute || !comptime_integer(c, check_integer(c, attribute->args.items[index], "this count"), &count))
         return 0;
     if (count < 1 || count > MAX_UNITS)
-        report(c, attribute->args.items[0]->span, "`%s` must be 1 to %d, not %s", attribute->name, MAX_UNITS,
+        report(c, attribute->args.items[index]->span, "`%s` must be 1 to %d, not %s", attribute->name, MAX_UNITS,
                integer_text(c->sema->arena, count));
     return (uint32_t)count;
+}
+
+static void declare_cluster(Checker *c, uint32_t cluster[3]) {
+    const AstAttribute *attribute = ast_attribute(c->env.item->attributes, ATTRIBUTE_CLUSTER);
+    if (!attribute)
+        return;
+    for (uint32_t axis = 0; axis < 3; axis++)
+        cluster[axis] = count_attribute(c, ATTRIBUTE_CLUSTER, axis);
+    if (cluster[0] * cluster[1] * cluster[2] > MAX_CLUSTER_RUDAS)
+        report(c, attribute->span, "a cluster may have at most %d rudas", MAX_CLUSTER_RUDAS);
 }
 
 static uint32_t param_index(Checker *c, const AstExpr *ast) {
@@ -138,8 +148,9 @@ static void declare_function(Checker *c) {
     check_signature_conforms(c);
     if (function->kind == FUNCTION_KERNEL && item->type && !type_is_unit(function->result))
         report(c, item->type->span, "a kernel cannot return a value; write it to a `&mut` parameter");
-    function->units = count_attribute(c, ATTRIBUTE_UNITS);
-    function->min_rudas = count_attribute(c, ATTRIBUTE_MIN_RUDAS);
+    function->units = count_attribute(c, ATTRIBUTE_UNITS, 0);
+    function->min_rudas = count_attribute(c, ATTRIBUTE_MIN_RUDAS, 0);
+    declare_cluster(c, function->cluster);
     FOR_EACH (attribute, item->attributes)
         if (attribute->kind == ATTRIBUTE_IN_PLACE)
             list_push(c->sema->arena, &function->in_place,
@@ -248,6 +259,8 @@ Expr *const_instance(Checker *c, Env env, Span use) {
 }
 
 const char *missing_capability(const Sema *sema, const AstItem *item) {
+    if (ast_attribute(item->attributes, ATTRIBUTE_CLUSTER) && !target_has(sema->program->target, "cluster"))
+        return "cluster";
     FOR_EACH (attribute, item->attributes)
         if (attribute->kind == ATTRIBUTE_NEEDS &&
             !target_has(sema->program->target, attribute->args.items[0]->literal.text))

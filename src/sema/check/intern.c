@@ -10,14 +10,18 @@ static const struct {
     uint8_t size;
     bool is_signed;
 } scalar_table[PRIMITIVE_STR + 1] = {
-    [PRIMITIVE_BOOL] = {TYPE_BOOL, 1, false},  [PRIMITIVE_I8] = {TYPE_INT, 1, true},
-    [PRIMITIVE_I16] = {TYPE_INT, 2, true},     [PRIMITIVE_I32] = {TYPE_INT, 4, true},
-    [PRIMITIVE_I64] = {TYPE_INT, 8, true},     [PRIMITIVE_ISIZE] = {TYPE_INT, 8, true},
-    [PRIMITIVE_U8] = {TYPE_INT, 1, false},     [PRIMITIVE_U16] = {TYPE_INT, 2, false},
-    [PRIMITIVE_U32] = {TYPE_INT, 4, false},    [PRIMITIVE_U64] = {TYPE_INT, 8, false},
-    [PRIMITIVE_USIZE] = {TYPE_INT, 8, false},  [PRIMITIVE_F16] = {TYPE_FLOAT, 2, false},
-    [PRIMITIVE_BF16] = {TYPE_FLOAT, 2, false}, [PRIMITIVE_F32] = {TYPE_FLOAT, 4, false},
-    [PRIMITIVE_F64] = {TYPE_FLOAT, 8, false},  [PRIMITIVE_STR] = {TYPE_STR, 8, false},
+    [PRIMITIVE_BOOL] = {TYPE_BOOL, 1, false},       [PRIMITIVE_I8] = {TYPE_INT, 1, true},
+    [PRIMITIVE_I16] = {TYPE_INT, 2, true},          [PRIMITIVE_I32] = {TYPE_INT, 4, true},
+    [PRIMITIVE_I64] = {TYPE_INT, 8, true},          [PRIMITIVE_ISIZE] = {TYPE_INT, 8, true},
+    [PRIMITIVE_U8] = {TYPE_INT, 1, false},          [PRIMITIVE_U16] = {TYPE_INT, 2, false},
+    [PRIMITIVE_U32] = {TYPE_INT, 4, false},         [PRIMITIVE_U64] = {TYPE_INT, 8, false},
+    [PRIMITIVE_USIZE] = {TYPE_INT, 8, false},       [PRIMITIVE_F16] = {TYPE_FLOAT, 2, false},
+    [PRIMITIVE_BF16] = {TYPE_FLOAT, 2, false},      [PRIMITIVE_F32] = {TYPE_FLOAT, 4, false},
+    [PRIMITIVE_F64] = {TYPE_FLOAT, 8, false},       [PRIMITIVE_STR] = {TYPE_STR, 8, false},
+    [PRIMITIVE_E4M3] = {TYPE_MINIFLOAT, 1, false},  [PRIMITIVE_E5M2] = {TYPE_MINIFLOAT, 1, false},
+    [PRIMITIVE_E2M3] = {TYPE_MINIFLOAT, 1, false},  [PRIMITIVE_E3M2] = {TYPE_MINIFLOAT, 1, false},
+    [PRIMITIVE_E2M1] = {TYPE_MINIFLOAT, 1, false},  [PRIMITIVE_E2M1X2] = {TYPE_MINIFLOAT, 1, false},
+    [PRIMITIVE_UE8M0] = {TYPE_MINIFLOAT, 1, false},
 };
 
 static Type *new_type(Sema *sema, TypeKind kind) {

@@ -45,9 +45,12 @@ static bool lay_out_vector(Checker *c, Type *type, Span span) {
 }
 
 static bool lay_out_atomic(Checker *c, Type *type, Span span) {
-    if (type->element->kind != TYPE_INT && type->element->kind != TYPE_FLOAT)
+    TypeKind lane = type_lane(type->element)->kind;
+    if (lane != TYPE_INT && lane != TYPE_FLOAT)
         return refuse(c, span, "an atomic must hold an integer or a float, not `%s`", TEXT(c, type->element));
-    type->size = type->align = type->element->size;
+    if (!hold(c, type, type->element, span))
+        return false;
+    type->size = type->element->size;
     type->has_atomic = true;
     return true;
 }

@@ -41,7 +41,7 @@ static Expr *tag_of(Checker *c, Expr *expr) {
 
 static bool lane_takes(Checker *c, const Type *lane, Operator op) {
     if (operator_compares(op))
-        return true;
+        return lane->kind != TYPE_MINIFLOAT;
     if (op == OP_BIT_AND || op == OP_BIT_OR || op == OP_BIT_XOR || op == OP_NOT)
         return lane->kind == TYPE_BOOL || narrow_to_integer(c, lane);
     return operator_shifts(op) ? narrow_to_integer(c, lane) : is_number(lane);
@@ -68,6 +68,9 @@ Expr *check_unary(Checker *c, const AstExpr *ast, const Type *expected) {
 static Expr *refuse_operands(Checker *c, Operator op, Span span, const Type *left, const Type *right) {
     left = resolved(c, left);
     right = resolved(c, right);
+    if (type_lane(left)->kind == TYPE_MINIFLOAT)
+        return report(c, span, "`%s` does not apply to `%s`, which is for storage; convert it with `as`",
+                      operator_text(op), TEXT(c, left));
     if (left == right)
         return report(c, span, "`%s` does not apply to `%s`", operator_text(op), TEXT(c, left));
     bool is_convertible = is_number(type_lane(left)) && is_lanewise(right) && type_lane(left) != type_lane(right);
@@ -213,11 +216,12 @@ static bool needs_width_of(Checker *c, Expr *operand, const Type *lane) {
 
 Expr *check_cast(Checker *c, const AstExpr *ast) {
     const Type *to = concrete(c, check_type(c, ast->type), ast->type->span), *lane = type_lane(to);
-    const Type *hint = cast_hint(ast->left, lane);
+    const Type *precision = lane->kind == TYPE_MINIFLOAT ? PRIMITIVE(c, F64) : lane;
+    const Type *hint = cast_hint(ast->left, precision);
     Expr *operand = look_through(c, check_expr(c, ast->left, hint));
     if (type_is_literal(operand->type) &&
-        (hint || (is_bare_arithmetic(c, ast->left) && needs_width_of(c, operand, lane))))
-        unify(c, operand->type, lane);
+        (hint || (is_bare_arithmetic(c, ast->left) && needs_width_of(c, operand, precision))))
+        unify(c, operand->type, precision);
     const Type *from = type_of(c, operand);
     if (is_error(operand) || to->kind == TYPE_ERROR || from->kind == TYPE_NEVER)
         return from->kind == TYPE_NEVER ? operand : poison(c, ast->span);
@@ -227,6 +231,8 @@ Expr *check_cast(Checker *c, const AstExpr *ast) {
         return as_value(c, operand, ast->span);
     if (is_lanewise(from) && lane->kind == TYPE_BOOL && lane_of(c, operand)->kind != TYPE_BOOL)
         return report(c, ast->span, "cannot cast `%s` to `%s`; compare it with `!= 0`", TEXT(c, from), TEXT(c, to));
+    if (lane == PRIMITIVE(c, E2M1X2) || resolved(c, type_lane(from)) == PRIMITIVE(c, E2M1X2))
+        return report(c, ast->span, "an `e2m1x2` holds two numbers; use `e2m1x2::pack` or `unpack`");
     bool lanes_agree =
         from->kind != TYPE_VECTOR || (to->kind == TYPE_VECTOR && unify(c, from->args.items[1], to->args.items[1]));
     if (!is_lanewise(from) || !is_lanewise(to) || !lanes_agree)

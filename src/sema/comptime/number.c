@@ -1,5 +1,6 @@
 // Operators, casts and lane-wise built-ins on integers and bools. Floats are passed on to float.c.
 #include "sema/comptime/number.h"
+#include "sema/minifloat.h"
 
 #include <math.h>
 
@@ -73,11 +74,16 @@ static uint64_t truncate_to_integer(const Type *type, double value) {
 }
 
 uint64_t number_cast(const Type *from, const Type *to, uint64_t operand) {
-    if (from->kind == TYPE_FLOAT) {
-        double value = float_value(from, operand);
+    if (from->kind == TYPE_FLOAT || from->kind == TYPE_MINIFLOAT) {
+        double value = from->kind == TYPE_FLOAT ? float_value(from, operand)
+                                                : minifloat_value(minifloat_of(from), (uint8_t)operand);
+        if (to->kind == TYPE_MINIFLOAT)
+            return minifloat_nearest(minifloat_of(to), value);
         return to->kind == TYPE_FLOAT ? float_nearest(to, value) : truncate_to_integer(to, value);
     }
     __int128 value = number_integer(from, operand);
+    if (to->kind == TYPE_MINIFLOAT)
+        return minifloat_nearest(minifloat_of(to), (long double)value);
     return to->kind == TYPE_FLOAT ? float_from_integer(to, value) : (uint64_t)value;
 }
 

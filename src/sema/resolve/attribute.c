@@ -22,6 +22,7 @@ static const AttributeInfo table[] = {
     [ATTRIBUTE_FAST_MATH] = {"fast_math", ON_FUNCTION, "a function", "", "", false},
     [ATTRIBUTE_IN_PLACE] = {"in_place", ON_FUNCTION, "a function", "pp", "(parameter, parameter)", true},
     [ATTRIBUTE_UNITS] = {"units", ON_KERNEL, "a kernel", "c", "(count)", false},
+    [ATTRIBUTE_CLUSTER] = {"cluster", ON_KERNEL, "a kernel", "ccc", "(x, y, z)", false},
     [ATTRIBUTE_MIN_RUDAS] = {"min_rudas", ON_KERNEL, "a kernel", "c", "(count)", false},
     [ATTRIBUTE_KEEPS_MUT] = {"keeps_mut", ON_FUNCTION, "a function", "", "", false},
     [ATTRIBUTE_OPERATOR] = {"operator", ON_TRAIT_FUNCTION, "a function of a trait", "s", "(\"+\")", false},
