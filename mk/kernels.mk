@@ -1,0 +1,17 @@
+# The kernels in examples/kernels: their test, and their benchmark.
+
+KERNEL_STEMS := $(addprefix $(BUILD)/gen/examples/kernels/,histogram matmul quantised rms_norm softmax transpose)
+
+$(BUILD)/gen/examples/kernels/matmul.o $(BUILD)/gen/examples/kernels/matmul.h: private OWN_TARGETS = $(SM_90_TARGETS)
+$(BUILD)/obj/tests/run/kernels.o: $(KERNEL_STEMS:=.h)
+$(BUILD)/obj/tests/run/kernels.o: private PART_FLAGS = $(TEST_FLAGS) -iquote $(BUILD)/gen/examples/kernels
+$(BUILD)/tests/run/kernels: $(KERNEL_STEMS:=.o)
+
+$(BUILD)/bench/libkernels.so: bench/kernels/twins.cu $(KERNEL_STEMS:=.o) $(BUILD)/gen/examples/saxpy.o | $(LIBRUDA)
+	$(call step,NVCC)
+	$(Q)$(NVCC) -O2 -arch=$(CUDA_ARCH) -shared -Xcompiler -fPIC $^ -o $@ -L$(BUILD)/lib -lruda \
+	    -Xlinker -rpath,'\$$ORIGIN/../lib'
+
+.PHONY: bench-kernels
+bench-kernels: $(BUILD)/bench/libkernels.so
+	$(PYTHON) bench/kernels/compare.py $(abspath $<)
