@@ -18,8 +18,8 @@ class Grid(ctypes.Structure):
     _fields_ = (("sizes", ctypes.c_uint32 * 6), ("shared_bytes", ctypes.c_size_t))
 
 
-@triton.jit
-def triton_softmax(x, out, width, block: tl.constexpr):  # type: ignore[no-untyped-def]
+@triton.jit  # type: ignore[misc]
+def triton_softmax(x, out, width, block: tl.constexpr):  # type: ignore[no-untyped-def]  # noqa: ANN001, ANN201
     lanes = tl.arange(0, block)
     at = tl.program_id(0) * width + lanes
     row = tl.load(x + at, mask=lanes < width, other=-float("inf")).to(tl.float32)
@@ -27,8 +27,8 @@ def triton_softmax(x, out, width, block: tl.constexpr):  # type: ignore[no-untyp
     tl.store(out + at, weights / tl.sum(weights, 0), mask=lanes < width)
 
 
-@triton.jit
-def triton_rms_norm(x, gain, width, block: tl.constexpr):  # type: ignore[no-untyped-def]
+@triton.jit  # type: ignore[misc]
+def triton_rms_norm(x, gain, width, block: tl.constexpr):  # type: ignore[no-untyped-def]  # noqa: ANN001, ANN201
     lanes = tl.arange(0, block)
     at = tl.program_id(0) * width + lanes
     row = tl.load(x + at, mask=lanes < width, other=0).to(tl.float32)
