@@ -10,7 +10,7 @@ $(BUILD)/tests/run/kernels: $(KERNEL_STEMS:=.o)
 $(BUILD)/bench/libkernels.so: bench/kernels/twins.cu $(KERNEL_STEMS:=.o) $(BUILD)/gen/examples/saxpy.o | $(LIBRUDA)
 	$(call step,NVCC)
 	$(Q)$(NVCC) -O2 -arch=$(CUDA_ARCH) -shared -Xcompiler -fPIC $^ -o $@ -L$(BUILD)/lib -lruda \
-	    -Xlinker -rpath,'\$$ORIGIN/../lib'
+	    -Xlinker -rpath,'$$ORIGIN/../lib'
 
 .PHONY: bench-kernels
 bench-kernels: $(BUILD)/bench/libkernels.so
