@@ -47,6 +47,18 @@ TEST(an_event_orders_and_times_a_long_chain) {
     ruda_stream_release(other);
 }
 
+TEST(a_kernel_can_compute_the_next_launch_count) {
+    uint32_t *count = zeros(), *data = zeros(), seen[UNITS];
+    OK(streams_add(stream, grid_of(1, UNITS), count, 3, 1));
+    OK(streams_add(stream, grid_of(1, UNITS), count, 1, 2));
+    ruda_grid grid = grid_of(0, 8);
+    OK(ruda_download(stream, &grid.count, count, sizeof grid.count));
+    OK(streams_add(stream, grid, data, UNITS, 1));
+    download(seen, data, BYTES);
+    for (int i = 0; i < UNITS; i++)
+        ck_assert_uint_eq(seen[i], i < 3 * 8);
+}
+
 TEST(pinned_memory_serves_copies_and_kernels) {
     uint32_t *pinned, *data = zeros();
     OK(ruda_pinned_alloc(device, BYTES, (void **)&pinned));
