@@ -102,14 +102,16 @@ static void check_export(const HeaderWriter *blank, const Program *const *progra
     }
 }
 
-const char *header_text(const Package *package, const Program *const *programs, size_t count, const char *prefix,
-                        Diags *diags) {
-    Arena *arena = diags->arena;
-    const HeaderWriter blank = {.arena = arena, .root = package->root, .prefix = prefix};
+void header_check(const Package *package, const Program *const *programs, size_t count, const char *prefix,
+                  Diags *diags) {
+    const HeaderWriter blank = {.arena = diags->arena, .root = package->root, .prefix = prefix};
     for (uint32_t i = 0; i < programs[0]->exports.count; i++)
         check_export(&blank, programs, count, i, diags);
+}
 
-    const char *body = declarations(&blank, programs[0]->exports.items, programs[0]->exports.count);
+const char *header_text(Arena *arena, const Package *package, const Program *program, const char *prefix) {
+    const HeaderWriter blank = {.arena = arena, .root = package->root, .prefix = prefix};
+    const char *body = declarations(&blank, program->exports.items, program->exports.count);
     const char *guard = arena_format(arena, "RUDA_HEADER_%016" PRIX64, text_id(body));
     CText text = {0};
     ctext_add(arena, &text, "/* Written by rudac. Do not edit. */\n");

@@ -8,6 +8,9 @@
 const char *header_prefix(Arena *arena, const char *stem);
 
 // `programs` are free of errors, one for each target. Reports each export that differs between them, or whose stub
-// cannot have its name. The text lives in `diags->arena`.
-const char *header_text(const Package *package, const Program *const *programs, size_t count, const char *prefix,
-                        Diags *diags);
+// cannot have its name.
+void header_check(const Package *package, const Program *const *programs, size_t count, const char *prefix,
+                  Diags *diags);
+
+// For any of the programs that passed that check.
+const char *header_text(Arena *arena, const Package *package, const Program *program, const char *prefix);

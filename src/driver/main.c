@@ -76,18 +76,20 @@ static int report(Compilation *c) {
     return EXIT_MISUSE;
 }
 
-// The header is made even when it is not written, since making it finds exports that C could not call.
+static void add_header(Compilation *c, const char *path) {
+    add_text(c, path, header_text(&c->arena, &c->package, c->programs[0], c->options.backend.prefix));
+}
+
 static int generate(Compilation *c) {
     const Options *options = &c->options;
-    const char *header =
-        header_text(&c->package, c->programs, options->targets.count, options->backend.prefix, &c->back_diags);
+    header_check(&c->package, c->programs, options->targets.count, options->backend.prefix, &c->back_diags);
     if (c->back_diags.error_count)
         return EXIT_PROGRAM_ERROR;
     if (options->action == ACTION_HEADER)
-        add_text(c, options->output_path, header);
+        add_header(c, options->output_path);
     int status = options->action == ACTION_COMPILE || options->action == ACTION_RUN ? generate_code(c) : EXIT_SUCCESS;
     if (options->header_path)
-        add_text(c, options->header_path, header);
+        add_header(c, options->header_path);
     return status;
 }
 

@@ -1,44 +1,64 @@
 // Region allocation: a chain of zeroed chunks that grow with the arena, each filled from its start.
 #include "support/arena.h"
 
+#include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
 
-enum { ALIGNMENT = 16, SMALL_CHUNK = 64 << 10, LARGE_CHUNK = 32 << 20, HUGE_PAGE = 2 << 20 };
+enum { WORD = 8, MAX_ALIGNMENT = 16, SMALL_CHUNK = 64 << 10, LARGE_CHUNK = 16 << 20, HUGE_PAGE = 2 << 20 };
 
 struct ArenaChunk {
     ArenaChunk *previous;
-    _Alignas(ALIGNMENT) char bytes[];
+    size_t size;
+    pthread_t pager;
+    bool has_pager;
+    _Alignas(MAX_ALIGNMENT) char bytes[];
 };
 
-static char *add_chunk(Arena *arena, size_t bytes) {
+static void advise(ArenaChunk *chunk, int advice) {
+    size_t lead = -(uintptr_t)chunk->bytes % HUGE_PAGE;
+    if (chunk->size >= lead + HUGE_PAGE)
+        madvise(chunk->bytes + lead, (chunk->size - lead) / HUGE_PAGE * HUGE_PAGE, advice);
+}
+
+static void *fault_in(void *chunk) {
+    advise(chunk, MADV_POPULATE_WRITE);
+    return NULL;
+}
+
+static ArenaChunk *add_chunk(Arena *arena, size_t bytes) {
     ArenaChunk *chunk = calloc(1, sizeof *chunk + bytes);
     if (!chunk) {
         fputs("rudac: error: out of memory\n", stderr);
         exit(2);
     }
-    // Page faults are a quarter of the time of checking a large program.
-    size_t lead = -(uintptr_t)chunk % HUGE_PAGE;
-    if (bytes >= lead + HUGE_PAGE)
-        madvise((char *)chunk + lead, (bytes - lead) / HUGE_PAGE * HUGE_PAGE, MADV_HUGEPAGE);
+    *chunk = (ArenaChunk){.previous = arena->chunks, .size = bytes};
+    advise(chunk, MADV_HUGEPAGE);
     arena->reserved += bytes;
-    chunk->previous = arena->chunks;
-    arena->chunks = chunk;
-    return chunk->bytes;
+    return arena->chunks = chunk;
+}
+
+// Page faults are a third of the time of checking a large program, so another thread takes those of a large chunk.
+static void refill(Arena *arena, size_t size) {
+    ArenaChunk *chunk = add_chunk(arena, size);
+    chunk->has_pager = size > LARGE_CHUNK / 4 && pthread_create(&chunk->pager, NULL, fault_in, chunk) == 0;
+    arena->next = chunk->bytes;
+    arena->end = arena->next + size;
 }
 
 void *arena_alloc(Arena *arena, size_t bytes) {
-    bytes = (bytes + ALIGNMENT - 1) / ALIGNMENT * ALIGNMENT;
-    if (!arena->next || bytes > (size_t)(arena->end - arena->next)) {
+    size_t gap = bytes % MAX_ALIGNMENT ? 0 : (uintptr_t)arena->next % MAX_ALIGNMENT;
+    bytes = (bytes + WORD - 1) / WORD * WORD;
+    if (!arena->next || gap + bytes > (size_t)(arena->end - arena->next)) {
         size_t size = SMALL_CHUNK + (arena->reserved < LARGE_CHUNK ? arena->reserved : LARGE_CHUNK);
         if (bytes > size / 4)
-            return add_chunk(arena, bytes);
-        arena->next = add_chunk(arena, size);
-        arena->end = arena->next + size;
+            return add_chunk(arena, bytes)->bytes;
+        refill(arena, size);
+        gap = 0;
     }
-    arena->next += bytes;
+    arena->next += gap + bytes;
     return arena->next - bytes;
 }
 
@@ -71,6 +91,8 @@ char *arena_format(Arena *arena, const char *format, ...) {
 void arena_release(Arena *arena) {
     while (arena->chunks) {
         ArenaChunk *previous = arena->chunks->previous;
+        if (arena->chunks->has_pager)
+            pthread_join(arena->chunks->pager, NULL);
         free(arena->chunks);
         arena->chunks = previous;
     }

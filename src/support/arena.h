@@ -17,7 +17,7 @@ typedef struct {
     size_t reserved; // bytes, in all chunks
 } Arena;
 
-// Zeroed and aligned to 16 bytes; never NULL.
+// Zeroed, and aligned for any type or array of that size; never NULL.
 void *arena_alloc(Arena *arena, size_t bytes);
 void *arena_copy(Arena *arena, const void *data, size_t bytes);
 char *arena_format(Arena *arena, const char *format, ...) __attribute__((format(printf, 2, 3)));

@@ -6,6 +6,10 @@
 #define HASH_FUNCTION(key, size, hash) ((hash) = hash_bytes((const char *)(key), size))
 #include <uthash.h>
 
+// By default a table grows only when a chain reaches ten entries, each of them a cache miss.
+#undef HASH_BKT_CAPACITY_THRESH
+#define HASH_BKT_CAPACITY_THRESH 4U
+
 // Keys are addresses and short names, for which uthash's own function takes several times longer.
 static unsigned hash_bytes(const char *bytes, size_t size) {
     const uint64_t golden_ratio = 0x9E3779B97F4A7C15;
