@@ -3,7 +3,9 @@
 #include "support/device.h"
 
 #include <pthread.h>
+#include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 enum { UNITS = 64, BYTES = UNITS * sizeof(uint32_t), THREADS = 8, ROUNDS = 50 };
 
@@ -57,6 +59,19 @@ TEST(a_kernel_can_compute_the_next_launch_count) {
     download(seen, data, BYTES);
     for (int i = 0; i < UNITS; i++)
         ck_assert_uint_eq(seen[i], i < 3 * 8);
+}
+
+TEST(a_range_of_a_file_goes_to_the_device) {
+    char path[] = "/tmp/ruda range XXXXXX", got[5] = "";
+    int file = mkstemp(path);
+    ck_assert_int_eq(write(file, "0123456789", 10), 10);
+    close(file);
+    void *data = device_alloc(4);
+    ruda_status status = ruda_upload_file(stream, data, path, 3, 4);
+    unlink(path);
+    OK(status);
+    download(got, data, 4);
+    ck_assert_str_eq(got, "3456");
 }
 
 TEST(pinned_memory_serves_copies_and_kernels) {

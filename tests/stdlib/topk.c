@@ -59,7 +59,7 @@ static void check_row(const Case *c, int64_t row, const char *input, char *value
         entries[i] = (Entry){sign * value, isnan(value) ? sign : 0, i};
     }
     qsort(entries, c->layout.count, sizeof *entries, compare_entries);
-    for (int64_t rank = 0; rank < c->k; rank++) {
+    for (int64_t rank = 0; rank < c->k && rank < c->layout.count; rank++) {
         int64_t *index = &indices[place_in(c, &c->indices, row, rank)];
         char *value = values + (place_in(c, &c->values, row, rank) * size);
         const char *wanted = input + (input_position(&c->layout, row, entries[rank].index) * size);
@@ -158,7 +158,9 @@ TEST(indices_pass_32_bits) {
     ruda_tensor indices = vector_of(device_alloc(sizeof found), RUDA_I64, 3, 1);
     OK(ruda_topk(stream, &in, &values, &indices, 0, 0));
     download(found, indices.data, sizeof found);
-    ck_assert_mem_eq(found, ((int64_t[]){length - 2, 0, 1}), sizeof found);
+    ck_assert_int_eq(found[0], length - 2);
+    ck_assert_int_eq(found[1], 0);
+    ck_assert_int_eq(found[2], 1);
 }
 
 TEST(typed_instances_rank_their_own_type) {

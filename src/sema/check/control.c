@@ -264,7 +264,7 @@ Expr *check_match(Checker *c, const AstExpr *ast, const Type *expected) {
 
 static Expr *check_return(Checker *c, const AstExpr *ast) {
     if (!c->body)
-        return report(c, ast->span, "`return` can stand only in a function");
+        return poison(c, ast->span); // name resolution has said why
     const Type *type = c->body->type;
     Expr *value = ast->jump.value ? check_as(c, ast->jump.value, type) : coerce(c, new_unit(c, ast->span), type);
     return new_exit(c, ast->span, c->body, value);
