@@ -129,8 +129,8 @@ static void add_marker(Parser *parser, int kind, uint32_t offset) {
 
 static Parser run(ParseContext *context, const SourceFile *file, int start) {
     Parser parser = {.context = context, .arena = context->arena, .file = file};
-    // Room that is never touched costs nothing, and growing would copy the tokens.
-    parser.tokens.capacity = (file->size / 2) + 2;
+    // Enough for most files, as growing would copy the tokens.
+    parser.tokens.capacity = (file->size * 2 / 5) + 2;
     parser.tokens.items = NEW_ARRAY(&parser.scratch, Token, parser.tokens.capacity);
     add_marker(&parser, start, file->base);
     lex_file(&parser);

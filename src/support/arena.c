@@ -28,24 +28,19 @@ static void *fault_in(void *chunk) {
     return NULL;
 }
 
-static ArenaChunk *add_chunk(Arena *arena, size_t bytes) {
+static char *add_chunk(Arena *arena, size_t bytes) {
     ArenaChunk *chunk = calloc(1, sizeof *chunk + bytes);
     if (!chunk) {
         fputs("rudac: error: out of memory\n", stderr);
         exit(2);
     }
     *chunk = (ArenaChunk){.previous = arena->chunks, .size = bytes};
+    // Page faults are a third of the time of checking a large program, so another thread takes those of a large chunk.
     advise(chunk, MADV_HUGEPAGE);
+    chunk->has_pager = bytes > 2 * (size_t)HUGE_PAGE && pthread_create(&chunk->pager, NULL, fault_in, chunk) == 0;
     arena->reserved += bytes;
-    return arena->chunks = chunk;
-}
-
-// Page faults are a third of the time of checking a large program, so another thread takes those of a large chunk.
-static void refill(Arena *arena, size_t size) {
-    ArenaChunk *chunk = add_chunk(arena, size);
-    chunk->has_pager = size > LARGE_CHUNK / 4 && pthread_create(&chunk->pager, NULL, fault_in, chunk) == 0;
-    arena->next = chunk->bytes;
-    arena->end = arena->next + size;
+    arena->chunks = chunk;
+    return chunk->bytes;
 }
 
 void *arena_alloc(Arena *arena, size_t bytes) {
@@ -54,8 +49,9 @@ void *arena_alloc(Arena *arena, size_t bytes) {
     if (!arena->next || gap + bytes > (size_t)(arena->end - arena->next)) {
         size_t size = SMALL_CHUNK + (arena->reserved < LARGE_CHUNK ? arena->reserved : LARGE_CHUNK);
         if (bytes > size / 4)
-            return add_chunk(arena, bytes)->bytes;
-        refill(arena, size);
+            return add_chunk(arena, bytes);
+        arena->next = add_chunk(arena, size);
+        arena->end = arena->next + size;
         gap = 0;
     }
     arena->next += gap + bytes;

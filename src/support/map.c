@@ -1,16 +1,20 @@
-// uthash, allocating from an arena. Its macros are expanded here and nowhere else.
+// Open addressing with linear probing. A bucket holds its entry's hash, so a probe seldom touches another entry.
 #include "support/map.h"
 
-#define uthash_malloc(size) arena_alloc(arena, size)
-#define uthash_free(pointer, size) ((void)0)
-#define HASH_FUNCTION(key, size, hash) ((hash) = hash_bytes((const char *)(key), size))
-#include <uthash.h>
+#include <string.h>
 
-// By default a table grows only when a chain reaches ten entries, each of them a cache miss.
-#undef HASH_BKT_CAPACITY_THRESH
-#define HASH_BKT_CAPACITY_THRESH 4U
+enum { FIRST_CAPACITY = 8 };
 
-// Keys are addresses and short names, for which uthash's own function takes several times longer.
+typedef struct {
+    void *value;
+    char key[];
+} Entry;
+
+struct MapBucket {
+    uint32_t hash, key_size;
+    Entry *entry; // NULL if the bucket is free
+};
+
 static unsigned hash_bytes(const char *bytes, size_t size) {
     const uint64_t golden_ratio = 0x9E3779B97F4A7C15;
     uint64_t hash = 0;
@@ -24,36 +28,46 @@ static unsigned hash_bytes(const char *bytes, size_t size) {
     return (unsigned)(((hash ^ (hash >> 32)) * golden_ratio) >> 32);
 }
 
-struct MapEntry {
-    UT_hash_handle hh;
-    void *value;
-    char key[];
-};
-
-// NOLINTBEGIN(readability-function-cognitive-complexity): the branches are uthash's
-static MapEntry *find(const Map *map, const void *key, size_t key_size) {
-    MapEntry *entry = NULL;
-    HASH_FIND(hh, map->entries, key, key_size, entry);
-    return entry;
+// The key's bucket, or the free one where it belongs.
+static MapBucket *probe(const Map *map, uint32_t hash, const void *key, size_t key_size) {
+    for (uint32_t at = hash;; at++) {
+        MapBucket *bucket = &map->buckets[at & (map->capacity - 1)];
+        if (!bucket->entry ||
+            (bucket->hash == hash && bucket->key_size == key_size && memcmp(bucket->entry->key, key, key_size) == 0))
+            return bucket;
+    }
 }
 
-static MapEntry *find_or_add(Arena *arena, Map *map, const void *key, size_t key_size) {
-    MapEntry *entry = find(map, key, key_size);
-    if (entry)
-        return entry;
-    entry = arena_alloc(arena, sizeof *entry + key_size + 1);
-    memcpy(entry->key, key, key_size);
-    HASH_ADD_KEYPTR(hh, map->entries, entry->key, key_size, entry);
-    return entry;
+static void grow(Arena *arena, Map *map) {
+    const Map old = *map;
+    map->capacity = old.capacity ? 2 * old.capacity : FIRST_CAPACITY;
+    map->buckets = NEW_ARRAY(arena, MapBucket, map->capacity);
+    for (uint32_t i = 0; i < old.capacity; i++) {
+        const MapBucket *bucket = &old.buckets[i];
+        if (bucket->entry)
+            *probe(map, bucket->hash, bucket->entry->key, bucket->key_size) = *bucket;
+    }
 }
-// NOLINTEND(readability-function-cognitive-complexity)
+
+static Entry *find_or_add(Arena *arena, Map *map, const void *key, size_t key_size) {
+    if (map->count >= map->capacity / 4 * 3)
+        grow(arena, map);
+    uint32_t hash = hash_bytes(key, key_size);
+    MapBucket *bucket = probe(map, hash, key, key_size);
+    if (!bucket->entry) {
+        *bucket = (MapBucket){hash, (uint32_t)key_size, arena_alloc(arena, sizeof(Entry) + key_size + 1)};
+        memcpy(bucket->entry->key, key, key_size);
+        map->count++;
+    }
+    return bucket->entry;
+}
 
 void **map_slot(Arena *arena, Map *map, const void *key, size_t key_size) {
     return &find_or_add(arena, map, key, key_size)->value;
 }
 
 void *map_get(const Map *map, const void *key, size_t key_size) {
-    const MapEntry *entry = find(map, key, key_size);
+    const Entry *entry = map->count ? probe(map, hash_bytes(key, key_size), key, key_size)->entry : NULL;
     return entry ? entry->value : NULL;
 }
 

@@ -5,11 +5,12 @@
 
 #include "support/arena.h"
 
-typedef struct MapEntry MapEntry;
+typedef struct MapBucket MapBucket;
 
 // A zeroed Map is empty. Any number of threads may read one that nobody writes.
 typedef struct {
-    MapEntry *entries;
+    MapBucket *buckets;
+    uint32_t count, capacity;
 } Map;
 
 // Where the value for `key` is kept; it starts as NULL. The key's bytes are copied, and the slot never moves.

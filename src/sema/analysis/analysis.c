@@ -29,6 +29,24 @@ static void list_kernels(Analysis *analysis) {
     }
 }
 
+const bool *wanted_with_callees(Analysis *analysis, bool (*is_wanted)(const Analysis *, const Function *)) {
+    bool *wanted = NEW_ARRAY(&analysis->scratch, bool, analysis->program->functions.count);
+    Functions reached = {0};
+    analysis->walk++;
+    FOR_EACH (function, analysis->program->functions) {
+        if (is_wanted(analysis, *function))
+            reach(analysis, &reached, *function);
+    }
+    for (uint32_t i = 0; i < reached.count; i++) {
+        const Function *function = reached.items[i];
+        wanted[function->id] = true;
+        FOR_EACH (callee, function->callees) {
+            reach(analysis, &reached, *callee);
+        }
+    }
+    return wanted;
+}
+
 void analyze_program(Program *program, Diags *diags) {
     Analysis analysis = {.program = program, .diags = diags, .arena = diags->arena};
     analysis.facts = NEW_ARRAY(&analysis.scratch, Facts, program->functions.count);

@@ -245,10 +245,16 @@ static bool needs_following(const Function *function) {
     return function->effects & EFFECT_BARRIER || function->result->size > 0;
 }
 
+static bool reaches_barrier(const Analysis *analysis, const Function *function) {
+    (void)analysis;
+    return function->effects & EFFECT_BARRIER;
+}
+
 void check_barriers(Analysis *analysis) {
+    const bool *matters = wanted_with_callees(analysis, reaches_barrier);
     FOR_EACH (component, analysis->components) {
         FOR_EACH (member, component->members) {
-            if (needs_following(*member))
+            if (matters[(*member)->id] && needs_following(*member))
                 follow_function(analysis, *member);
         }
     }

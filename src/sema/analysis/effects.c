@@ -31,6 +31,8 @@ static void scan(Analysis *analysis, Function *function, Expr *expr) {
     }
     if (expr->kind == EXPR_BUILTIN)
         note_builtin(analysis, function, expr);
+    else if (expr->kind == EXPR_BORROW)
+        facts_of(analysis, function)->borrows = true;
     else if (expr->kind == EXPR_CALL)
         note_call(analysis, function, expr);
     else if (expr->kind == EXPR_LAUNCH && analysis_visit(analysis, expr->callee))

@@ -22,7 +22,7 @@ typedef struct {
     const Cause *device_cause; // if it has EFFECT_DEVICE
     const char *device_thing;  // what that cause ends in, as a message names it
     uint32_t component;
-    bool is_exported;
+    bool is_exported, borrows;
     uint32_t mark; // for walks of the call graph: see analysis_visit
 
     uint64_t result_varies, barrier_depends; // divergence.c's summary
@@ -60,6 +60,9 @@ static inline bool analysis_visit(Analysis *analysis, const Function *function) 
     facts->mark = analysis->walk;
     return is_new;
 }
+
+// By function id: whether it is one that `is_wanted` picks, or is called from one at any depth.
+const bool *wanted_with_callees(Analysis *analysis, bool (*is_wanted)(const Analysis *, const Function *));
 
 // ---- The passes, in order
 

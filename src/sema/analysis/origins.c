@@ -205,9 +205,17 @@ static void check_function(Flow *flow, const Function *function) {
         check_uses(flow);
 }
 
+// Only a borrow can outlive its local, and only a host fn can misuse the device's memory.
+static bool may_err(const Analysis *analysis, const Function *function) {
+    return function->kind == FUNCTION_HOST || facts_of(analysis, function)->borrows;
+}
+
 void check_origins(Analysis *analysis) {
+    const bool *matters = wanted_with_callees(analysis, may_err);
     Flow flow = {.analysis = analysis, .slots = NEW_ARRAY(&analysis->scratch, Slots, analysis->program->type_count)};
     FOR_EACH (component, analysis->components) {
+        if (!matters[component->members.items[0]->id])
+            continue;
         if (component->is_recursive)
             settle_recursion(&flow, component);
         FOR_EACH (member, component->members) {

@@ -20,6 +20,7 @@ enum {
     MAX_TYPE_WEIGHT = 1024,
     MAX_TYPE_NESTING = 2048, // through aliases and defaults
     MAX_MEMORY_MIB = 512,
+    SOURCE_BYTES_PER_ALLOWANCE = 4 << 20,
     MAX_UNROLLED = 65536, // iterations in one instance
     MAX_LANES = 256,
     MAX_ERRORS = 100,
@@ -70,6 +71,7 @@ typedef struct {
     Map types, values, texts, instances, impls, conformances, operators, aliases;
     const Type *error, *never, *unit, *scalars[PRIMITIVE_STR + 1];
     const Value *unit_value;
+    size_t allowance;  // multiplies the limits on instances and memory, which are for runaways, not for long sources
     Types unlaid;      // met behind a reference while another type was being laid out
     Instance *current; // whose trail follows a new error
     uint32_t errors_trailed, instance_count, deep_count, nesting, layout_depth, bound_depth, type_depth;

@@ -65,9 +65,12 @@ static bool is_within_limits(Checker *c, Env env, uint32_t depth, Span use) {
     if (env_key(c, env)->weight > MAX_TYPE_WEIGHT)
         return refuse(c, use, "the generic arguments of `%s` are built from more than %d types, which is the limit",
                       env.item->name, MAX_TYPE_WEIGHT);
-    if (c->sema->instance_count++ == MAX_INSTANCES)
-        report(c, use, "the program needs more than %d instances, which is the limit", MAX_INSTANCES);
-    return c->sema->instance_count <= MAX_INSTANCES;
+    size_t limit = MAX_INSTANCES * c->sema->allowance;
+    if (c->sema->instance_count++ == limit) {
+        report(c, use, "the program needs more than %zu instances, which is the limit", limit);
+        c->sema->has_given_up = true;
+    }
+    return c->sema->instance_count <= limit;
 }
 
 // Finds the instance, or adds one that is still to be filled in. NULL past a limit.

@@ -43,8 +43,9 @@ Expr *report_mismatch(Checker *c, Span span, const Type *expected, const Type *f
 
 bool may_go_on(Checker *c, Span span) {
     Sema *sema = c->sema;
-    if (!sema->has_given_up && sema->arena->reserved >> 20 > MAX_MEMORY_MIB) {
-        report(c, span, "checking this program needs more than %d MiB of memory, which is the limit", MAX_MEMORY_MIB);
+    size_t limit = MAX_MEMORY_MIB * sema->allowance;
+    if (!sema->has_given_up && sema->arena->reserved >> 20 > limit) {
+        report(c, span, "checking this program needs more than %zu MiB of memory, which is the limit", limit);
         sema->has_given_up = true;
     }
     if (sema->has_given_up)

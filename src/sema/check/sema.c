@@ -90,7 +90,7 @@ static void index_module(Sema *sema, const Module *module) {
 }
 
 static bool should_go_on(const Sema *sema) {
-    return sema->diags->error_count < MAX_ERRORS && sema->instance_count <= MAX_INSTANCES && !sema->has_given_up;
+    return sema->diags->error_count < MAX_ERRORS && !sema->has_given_up;
 }
 
 // Instances that each make several more would multiply for long before any was too deep. So from a depth that few
@@ -118,10 +118,18 @@ static void check_module(Sema *sema, const Module *module, uint32_t *next_functi
     }
 }
 
+static size_t allowance_for(const Package *package) {
+    size_t bytes = 0;
+    FOR_EACH (module, package->modules)
+        bytes += (*module)->file->size;
+    return 1 + bytes / SOURCE_BYTES_PER_ALLOWANCE;
+}
+
 Program *sema_check(const Package *package, const TargetFacts *target, const SemaOptions *options, Diags *diags) {
     Program *program = NEW(diags->arena, Program);
     *program = (Program){.target = target, .sources = diags->sources};
     Sema sema = {.arena = diags->arena, .diags = diags, .options = options, .program = program, .root = package->root};
+    sema.allowance = allowance_for(package);
     sema.errors_trailed = diags->error_count;
     sema.comptime = comptime_new(&(ComptimeHost){diags, program, options->comptime_steps, check_function, &sema});
     types_init(&sema);
