@@ -7,7 +7,7 @@ SOVERSION := 0
 BUILD ?= build
 CFLAGS ?= -O2 -g
 WERROR ?= -Werror
-LLVM_LINK ?= shared
+
 OBJCOPY ?= objcopy
 STRIP ?= strip
 PKG_CONFIG ?= pkg-config
@@ -39,6 +39,9 @@ LLVM_BINDIR = $(call llvm_path,1)
 LLVM_INCLUDEDIR = $(call llvm_path,2)
 LLVM_LIBDIR = $(call llvm_path,3)
 
+# Loading the shared LLVM is half the time of compiling a small kernel.
+STATIC_PARTS := $(wildcard $(word 3,$(LLVM_PATHS))/libLLVMCore.a $(shell $(CC) -print-file-name=libstdc++.a))
+LLVM_LINK ?= $(if $(word 2,$(STATIC_PARTS)),static,shared)
 ifeq ($(LLVM_LINK),static)
 LLVM_COMPONENTS := nvptx amdgpu native passes irreader linker bitreader bitwriter analysis coroutines
 LLVM_LIBS = -L$(LLVM_LIBDIR) $(shell $(LLVM_CONFIG) --link-static --libs $(LLVM_COMPONENTS)) \

@@ -1,7 +1,6 @@
 // Region allocation: a chain of zeroed chunks that grow with the arena, each filled from its start.
 #include "support/arena.h"
 
-#include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -11,22 +10,8 @@ enum { WORD = 8, MAX_ALIGNMENT = 16, SMALL_CHUNK = 64 << 10, LARGE_CHUNK = 16 <<
 
 struct ArenaChunk {
     ArenaChunk *previous;
-    size_t size;
-    pthread_t pager;
-    bool has_pager;
     _Alignas(MAX_ALIGNMENT) char bytes[];
 };
-
-static void advise(ArenaChunk *chunk, int advice) {
-    size_t lead = -(uintptr_t)chunk->bytes % HUGE_PAGE;
-    if (chunk->size >= lead + HUGE_PAGE)
-        madvise(chunk->bytes + lead, (chunk->size - lead) / HUGE_PAGE * HUGE_PAGE, advice);
-}
-
-static void *fault_in(void *chunk) {
-    advise(chunk, MADV_POPULATE_WRITE);
-    return NULL;
-}
 
 static char *add_chunk(Arena *arena, size_t bytes) {
     ArenaChunk *chunk = calloc(1, sizeof *chunk + bytes);
@@ -34,11 +19,12 @@ static char *add_chunk(Arena *arena, size_t bytes) {
         fputs("rudac: error: out of memory\n", stderr);
         exit(2);
     }
-    *chunk = (ArenaChunk){.previous = arena->chunks, .size = bytes};
-    // Page faults are a third of the time of checking a large program, so another thread takes those of a large chunk.
-    advise(chunk, MADV_HUGEPAGE);
-    chunk->has_pager = bytes > 2 * (size_t)HUGE_PAGE && pthread_create(&chunk->pager, NULL, fault_in, chunk) == 0;
+    // With small pages, faults are a quarter of the time of checking a large program.
+    size_t lead = -(uintptr_t)chunk % HUGE_PAGE;
+    if (bytes >= lead + HUGE_PAGE)
+        madvise((char *)chunk + lead, (bytes - lead) / HUGE_PAGE * HUGE_PAGE, MADV_HUGEPAGE);
     arena->reserved += bytes;
+    chunk->previous = arena->chunks;
     arena->chunks = chunk;
     return chunk->bytes;
 }
@@ -87,8 +73,6 @@ char *arena_format(Arena *arena, const char *format, ...) {
 void arena_release(Arena *arena) {
     while (arena->chunks) {
         ArenaChunk *previous = arena->chunks->previous;
-        if (arena->chunks->has_pager)
-            pthread_join(arena->chunks->pager, NULL);
         free(arena->chunks);
         arena->chunks = previous;
     }

@@ -71,6 +71,7 @@ typedef struct {
     Map types, values, texts, instances, impls, conformances, operators, aliases;
     const Type *error, *never, *unit, *scalars[PRIMITIVE_STR + 1];
     const Value *unit_value;
+    Expr *implied_unit;
     size_t allowance;  // multiplies the limits on instances and memory, which are for runaways, not for long sources
     Types unlaid;      // met behind a reference while another type was being laid out
     Instance *current; // whose trail follows a new error
@@ -290,6 +291,8 @@ Expr *new_if(Checker *c, Span span, const Type *type, Expr *condition, Expr *the
 Expr *new_exit(Checker *c, Span span, Expr *target, Expr *value);
 Expr *new_assign(Checker *c, Operator op, Span span, Expr *place, Expr *value);
 Expr *new_unit(Checker *c, Span span);
+// One node for every `()` that nobody wrote and no message can be about.
+Expr *implied_unit(Checker *c);
 Expr *new_bool(Checker *c, Span span, bool value);
 Expr *new_block(Checker *c, Span span);
 // The value of `expr` at another span, and no longer a place.

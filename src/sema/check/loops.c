@@ -29,7 +29,7 @@ static bool add_body(Checker *c, Loop *loop, Expr *block) {
 static void leave_unless(Checker *c, Loop *loop, Expr *block, Expr *condition) {
     Span span = condition->span;
     add_operand(c, block,
-                new_if(c, span, c->sema->unit, condition, new_unit(c, span), new_exit(c, span, loop->exit, NULL)));
+                new_if(c, span, c->sema->unit, condition, implied_unit(c), new_exit(c, span, loop->exit, NULL)));
 }
 
 static Expr *end_loop(Checker *c, Loop *loop, Expr *round) {

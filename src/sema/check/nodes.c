@@ -71,16 +71,22 @@ Expr *new_builtin(Checker *c, BuiltinUse use, Span span, const Type *type, Expr 
     return expr;
 }
 
+Expr *implied_unit(Checker *c) {
+    if (!c->sema->implied_unit)
+        c->sema->implied_unit = new_unit(c, (Span){0});
+    return c->sema->implied_unit;
+}
+
 // `otherwise` may be NULL.
 Expr *new_if(Checker *c, Span span, const Type *type, Expr *condition, Expr *then, Expr *otherwise) {
     Expr *expr = new_pair(c, EXPR_IF, span, type, condition, then);
-    add_operand(c, expr, otherwise ? otherwise : new_unit(c, span));
+    add_operand(c, expr, otherwise ? otherwise : implied_unit(c));
     return expr;
 }
 
 // `value` may be NULL.
 Expr *new_exit(Checker *c, Span span, Expr *target, Expr *value) {
-    Expr *expr = new_unary(c, EXPR_EXIT, span, c->sema->never, value ? value : new_unit(c, span));
+    Expr *expr = new_unary(c, EXPR_EXIT, span, c->sema->never, value ? value : implied_unit(c));
     expr->target = target;
     target->is_exited = true;
     return expr;
