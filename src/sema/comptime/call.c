@@ -58,7 +58,7 @@ bool evaluate_call(Comptime *machine, const Expr *call, uint8_t *result) {
     if (machine->steps_left < 0)
         return machine_out_of_steps(machine, call->span);
     Address args = machine->operands_start;
-    FOR_EACH(arg, call->operands) {
+    FOR_EACH (arg, call->operands) {
         if (!evaluate_operand(machine, *arg))
             return false;
     }

@@ -139,7 +139,7 @@ static bool copy_fields(const Type *type, const uint8_t *from, uint8_t *to) {
     }
     if (tag >= type->variants.count)
         return false;
-    FOR_EACH(field, type->variants.items[tag]) {
+    FOR_EACH (field, type->variants.items[tag]) {
         if (!copy_constant(field->type, from + field->offset, to + field->offset))
             return false;
     }
