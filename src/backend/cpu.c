@@ -66,8 +66,6 @@ void cpu_suspend(Lowering *l, uint32_t wait) {
     CpuUnit *unit = l->user;
     unit->stops = true;
     unit->site++;
-    if (wait >= RUDA_WAIT_MEET)
-        unit->plane_site = unit->site;
     sanitize_wait(l);
     cpu_set_wait(l, wait);
     set_record(l, offsetof(ruda_cpu_unit, site), ir_i32(l, unit->site));
@@ -77,6 +75,10 @@ void cpu_suspend(Lowering *l, uint32_t wait) {
     LLVMBasicBlockRef resumed = ir_block(l, "resumed");
     LLVMAddCase(LLVMBuildSwitch(l->builder, how, unit->leave, 1), ir_int(l->i8, 0), resumed);
     ir_enter(l, resumed);
+    if (wait >= RUDA_WAIT_MEET) {
+        unit->plane_site = unit->site;
+        unit->after_meeting = resumed;
+    }
 }
 
 static void stop(Lowering *l, uint32_t wait) {
@@ -166,11 +168,12 @@ static uint32_t loop_head(Lowering *l) {
 }
 
 // Lanes meet before going round again, or those that skipped a plane operation would reach its next turn too early.
+// If the only way here is straight from the last such operation, they have just met.
 static void loop_latch(Lowering *l, uint32_t head) {
     const CpuUnit *unit = l->user;
     if (uses_atomic_since(unit, head))
         pause_now_and_then(l);
-    if (unit->plane_site > head)
+    if (unit->plane_site > head && LLVMGetInsertBlock(l->builder) != unit->after_meeting)
         stop(l, RUDA_WAIT_MEET);
 }
 

@@ -11,13 +11,14 @@ typedef struct {
 
 // It is the lowering's `user`.
 typedef struct {
-    LLVMValueRef context, record; // the `ruda_cpu_context` and the `ruda_cpu_unit`
-    LLVMValueRef polls;           // a slot that counts turns of loops that may be waiting
-    LLVMBasicBlockRef leave;      // the function's only way out
-    bool is_alone;                // its ruda has no other unit, so it never has to stop
-    bool stops;                   // it is a coroutine
-    uint32_t site;                // the latest one's number
-    uint32_t plane_site;          // of the latest operation at which lanes meet
+    LLVMValueRef context, record;    // the `ruda_cpu_context` and the `ruda_cpu_unit`
+    LLVMValueRef polls;              // a slot that counts turns of loops that may be waiting
+    LLVMBasicBlockRef leave;         // the function's only way out
+    bool is_alone;                   // its ruda has no other unit, so it never has to stop
+    bool stops;                      // it is a coroutine
+    uint32_t site;                   // the latest one's number
+    uint32_t plane_site;             // of the latest operation at which lanes meet
+    LLVMBasicBlockRef after_meeting; // where they go on from it
     LIST(AtomicRead) reads;
 } CpuUnit;
 
