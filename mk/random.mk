@@ -24,8 +24,23 @@ $(RANDOM)-O0.o: $(RANDOM).rk $(RANDOM).o
 $(BUILD)/obj/tests/run/random.o: $(RANDOM).h
 $(BUILD)/tests/run/random: $(RANDOM).o
 
+# A file's suite is named for its first program and its level, as in random/run/300-O3.
+BATCH_SIZE := 100
+BATCHES = $(shell seq $(RANDOM_FIRST) $(BATCH_SIZE) $$(($(RANDOM_FIRST) + $(PROGRAMS) - 1)))
+BATCH_HARNESS = $(call objects_of,tests/run/random.c) $(DEVICE_HARNESS)
+
+$(BUILD)/random/run/%.rk: $(GENERATOR)
+	$(Q)mkdir -p $(@D) && $< $* $(BATCH_SIZE) > $@
+
+define batch_at_level
+$$(BUILD)/random/run/%-O$1: $$(BUILD)/random/run/%.rk $$(RUDAC) $$(BUILD)/gen/rudac-flags $$$$(BATCH_HARNESS) | $$$$(LIBRUDA)
+	$$(Q)$$(RUDAC) $$(RUDAC_FLAGS) -I tests/random --prefix random -O$1 $$< -o $$@.o
+	$$(Q)$$(LINK) -s $$@.o $$(BATCH_HARNESS) $$(LINK_RUNTIME) $$(CHECK_LIBS) -lm && rm $$@.o $$@.h
+endef
+$(foreach level,0 3,$(eval $(call batch_at_level,$(level))))
+
 .PHONY: random
-random:
-	$(Q)for first in $$(seq $(RANDOM_FIRST) 50 $$(($(RANDOM_FIRST) + $(PROGRAMS) - 1))); do \
-	    echo "RANDOM_FIRST=$$first RANDOM_COUNT=50"; \
-	    $(MAKE) -s check SUITES='run/random run/random-O0' RANDOM_FIRST=$$first RANDOM_COUNT=50 || exit; done
+random: $$(addprefix random-from-,$$(BATCHES))
+
+random-from-%: $(BUILD)/random/run/%-O0 $(BUILD)/random/run/%-O3
+	@$(RUN_SUITES_ON) '$(DEVICES)' $^

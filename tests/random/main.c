@@ -1,12 +1,15 @@
 // `generate FIRST COUNT` prints a file of the programs with those numbers. tests/run/random.c runs it.
 //
 // A program is some functions, and a kernel that calls the last of them for each unit. Every third kernel then has its
-// units cooperate. The first unit's call is also made at compile time, and by the host fn.
+// units cooperate. The first unit's call is also made at compile time, and for a file's first programs by the host fn.
 #include "generator.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
+
+// Host code is lowered by the same code as a kernel's, and would be a third of the time.
+enum { HOST_PROGRAMS = 12 };
 
 // The last one is the entry.
 static void print_functions(Generator *g, Function *functions) {
@@ -63,14 +66,22 @@ static void print_program(const Types *types, uint64_t number, uint64_t count) {
         results[unit] = run_entry(&g, unit);
     printf("fn first%" PRIu64 "(zero: u32) -> u64 { let h = &mut start(zero); mix(h, p%" PRIu64 "(h)); *h }\n", number,
            number);
-    printf("kernel k%" PRIu64 "(out: &mut Outcome, on_host: u64) {\nlet h = &mut start(UNIT_POS); mix(h, p%" PRIu64
-           "(h));\n",
+    printf("kernel k%" PRIu64
+           "(out: &mut Outcome, on_host: Option<u64>) {\nlet h = &mut start(UNIT_POS); mix(h, p%" PRIu64 "(h));\n",
            number, number);
     uint64_t narrow = total_at(g, 32, results), wide = total_at(g, 64, results);
     printf("let at_comptime = comptime { first%" PRIu64 "(0) };\n", number);
     printf("report(out, *h, Claims { number: %" PRIu64 ", count: %" PRIu64 ", at_comptime, on_host, first: %" PRIu64
            ", total: if PLANE_DIM == 32 { %" PRIu64 " } else { %" PRIu64 " } });\n}\n\n",
            number, count, results[0], narrow, wide);
+}
+
+static void print_launch(uint64_t number, uint64_t index) {
+    printf("launch(1, UNITS) k%" PRIu64 "(&mut outcomes[%" PRIu64 "], ", number, index);
+    if (index < HOST_PROGRAMS)
+        printf("Some(first%" PRIu64 "(zero)));\n", number);
+    else
+        puts("None);");
 }
 
 int main(int argc, char **argv) {
@@ -86,8 +97,7 @@ int main(int argc, char **argv) {
         print_program(&types, first + i, count);
     puts("export host fn run(zero: u32, outcomes: &mut [Outcome]) {");
     for (uint64_t i = 0; i < count; i++)
-        printf("launch(1, UNITS) k%" PRIu64 "(&mut outcomes[%" PRIu64 "], first%" PRIu64 "(zero));\n", first + i, i,
-               first + i);
+        print_launch(first + i, i);
     puts("}");
     return fflush(stdout) != 0;
 }

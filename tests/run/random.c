@@ -14,7 +14,9 @@ static void check_outcome(const harness_Outcome *outcome) {
         total += outcome->results[unit];
     ck_assert_msg(claims->at_comptime == claims->first, "program %" PRIu64 " is wrong at comptime", claims->number);
     ck_assert_msg(total == claims->total, "program %" PRIu64 " is wrong on the device", claims->number);
-    ck_assert_msg(claims->on_host == claims->first, "program %" PRIu64 " is wrong on the host", claims->number);
+    if (claims->on_host.tag == option_Option_u64_Some)
+        ck_assert_msg(claims->on_host.as.Some._0 == claims->first, "program %" PRIu64 " is wrong on the host",
+                      claims->number);
 }
 
 TEST(generated_programs_agree) {
