@@ -26,6 +26,20 @@ enum { JIT_ERROR_LOG_BUFFER = 5, JIT_ERROR_LOG_BUFFER_SIZE_BYTES = 6 };
 enum { USER_OBJECT_NO_DESTRUCTOR_SYNC = 1, GRAPH_USER_OBJECT_MOVE = 1 };
 enum { ERROR_UNSUPPORTED_PTX_VERSION = 222 };
 enum { DEFAULT_SHARED_BYTES = 48 << 10 };
+enum { PROGRAMMATIC_STREAM_SERIALIZATION = 6 };
+
+typedef struct LaunchAttribute {
+    int id;
+    _Alignas(8) int value[16];
+} LaunchAttribute;
+
+typedef struct LaunchConfig {
+    ruda_dim3 count, dim;
+    unsigned shared_bytes;
+    void *stream;
+    LaunchAttribute *attributes;
+    unsigned attribute_count;
+} LaunchConfig;
 
 typedef struct Cuda {
     int (*error_string)(int result, const char **text);
@@ -42,7 +56,8 @@ typedef struct Cuda {
     int (*graph_retain)(void *graph, void *object, unsigned references, unsigned flags);
     int (*encode_tiled)(void *descriptor, int type, uint32_t rank, void *data, const uint64_t *shape,
                         const uint64_t *strides, const uint32_t *box, const uint32_t *steps, int interleave,
-                        int swizzle, int prefetch, int fill); // NULL before CUDA 12
+                        int swizzle, int prefetch, int fill);                                    // NULL before CUDA 12
+    int (*launch_with)(const LaunchConfig *config, void *function, void **params, void **extra); // NULL before 11.8
     void *context;
 } Cuda;
 
@@ -69,6 +84,7 @@ static ruda_status load(ruda_device *device, int *count) {
                          dlerror());
     TRY(ruda_gpu_load(device, library, sizeof(Cuda), symbols, count));
     *(void **)&((Cuda *)device->vendor)->encode_tiled = dlsym(library, "cuTensorMapEncodeTiled");
+    *(void **)&((Cuda *)device->vendor)->launch_with = dlsym(library, "cuLaunchKernelEx");
     return RUDA_OK;
 }
 
@@ -100,6 +116,9 @@ static ruda_status describe(ruda_device *device) {
 
 static ruda_status attach(ruda_device *device) {
     Cuda *cuda = device->vendor;
+    int version = 0;
+    TRY(ruda_check(device, cuda->driver_version(&version), "read the driver's version"));
+    TRY(ruda_overlap_decide(device, cuda->launch_with ? version : 0));
     return ruda_check(device, cuda->context_retain(&cuda->context, device->handle), "start the primary context");
 }
 
@@ -157,12 +176,21 @@ static int allow_large_shared(ruda_device *device, ruda_function *function) {
     return result;
 }
 
+static int launch_overlapping(const Cuda *cuda, void *function, const Launch *launch, void *stream) {
+    LaunchAttribute overlap = {PROGRAMMATIC_STREAM_SERIALIZATION, {1}};
+    LaunchConfig config = {launch->count, launch->dim, launch->shared_bytes, stream, &overlap, 1};
+    size_t size = launch->size;
+    return cuda->launch_with(&config, function, NULL, ARGUMENT_BUFFER(launch->args, &size, NULL));
+}
+
 static int launch(ruda_device *device, ruda_function *function, const Launch *launch, void *stream) {
     if (function->static_shared_bytes + launch->shared_bytes > DEFAULT_SHARED_BYTES && !function->has_large_shared) {
         int result = allow_large_shared(device, function);
         if (result != RESULT_OK)
             return result;
     }
+    if (function->overlaps)
+        return launch_overlapping(device->vendor, function->handle, launch, stream);
     return ruda_gpu_launch(device, function->handle, launch, stream, NULL);
 }
 

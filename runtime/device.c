@@ -160,6 +160,16 @@ static ruda_status open_named(const char *name, const char *origin, ruda_device 
                      "`%s`%s is not the name of a device: use cuda:N, hip:N, cpu, cpu:32 or cpu:64.", name, origin);
 }
 
+ruda_status ruda_switch_from_environment(const char *name, bool *is_on) {
+    const char *setting = getenv(name);
+    if (!setting || !setting[0])
+        return RUDA_OK;
+    if (strcmp(setting, "0") != 0 && strcmp(setting, "1") != 0)
+        return ruda_fail(RUDA_ERROR_INVALID_ARGUMENT, "%s is `%s`, but must be 0 or 1.", name, setting);
+    *is_on = setting[0] == '1';
+    return RUDA_OK;
+}
+
 ruda_status ruda_device_open(const char *name, ruda_device **out) {
     REQUIRE(out);
     *out = NULL;

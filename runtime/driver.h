@@ -125,6 +125,9 @@ typedef struct Attribute {
     uint64_t *value;
 } Attribute;
 
+// A launch's `extra`, which passes all the arguments as one buffer.
+#define ARGUMENT_BUFFER(args, size, end_marker) ((void *[]){(void *)1, (void *)(args), (void *)2, size, end_marker})
+
 // Fills the device's `api`, and a new `vendor` of `vendor_size` bytes with `symbols`, then starts the driver.
 ruda_status ruda_gpu_load(ruda_device *device, void *library, size_t vendor_size, const Symbol *symbols, int *count);
 // Finds the device's handle, model and memory, and reads `attributes`. Both lists end with a row of zeros.

@@ -101,8 +101,7 @@ ruda_status ruda_gpu_describe(ruda_device *device, const Attribute *attributes) 
 
 int ruda_gpu_launch(ruda_device *device, void *function, const Launch *launch, void *stream, void *end_marker) {
     size_t size = launch->size;
-    void *const buffer_pointer = (void *)1, *const buffer_size = (void *)2;
-    void *extra[] = {buffer_pointer, (void *)launch->args, buffer_size, &size, end_marker};
+    void **extra = ARGUMENT_BUFFER(launch->args, &size, end_marker);
     return device->api.launch(function, launch->count.x, launch->count.y, launch->count.z, launch->dim.x, launch->dim.y,
                               launch->dim.z, launch->shared_bytes, stream, NULL, size ? extra : NULL);
 }

@@ -74,6 +74,7 @@ struct ruda_device {
     uint64_t max_ruda_count[3];  // may exceed `info`'s, which holds for rudas of any size
     uint64_t max_units_per_axis; // count times dim; 0 for no limit
     bool has_pools, native_cpu;
+    bool overlaps; // a kernel may start before the one ahead of it has ended
 
     ruda_stream *stream;
     void *side_stream; // for set-up, which must neither wait for the program's work nor end up in its graphs
@@ -111,6 +112,7 @@ struct ruda_function {
     void *handle;
     ruda_cpu_entry cpu_entry;
     uint32_t static_shared_bytes, extra_shared_bytes, required_units, max_units, cluster[3];
+    bool overlaps;                // it waits for the kernel ahead of it by itself
     atomic_bool has_large_shared; // CUDA has been asked for more than its default
     char name[];
 };
@@ -146,6 +148,7 @@ uint64_t ruda_format(Sink *sink, ruda_device *device, const char *format, const 
 ruda_status ruda_device_enter(ruda_device *device, Scope *scope);
 ruda_status ruda_device_leave(ruda_device *device, const Scope *scope, ruda_status status);
 uint64_t ruda_nanoseconds(void);
+ruda_status ruda_switch_from_environment(const char *name, bool *is_on); // left as it is, if the variable is not set
 
 // stream.c. Entering a stream locks it and enters its device; unlocking or leaving keeps a failure's sentence.
 ruda_status ruda_stream_enter(ruda_stream *stream, Scope *scope);
@@ -176,12 +179,18 @@ ruda_status ruda_module_target(ruda_device *device, ruda_module *module, uint64_
 ruda_status ruda_module_function(ruda_device *device, ruda_kernel *kernel, ruda_function **out);
 void ruda_modules_free(ruda_device *device);
 
+// overlap.c
+ruda_status ruda_overlap_decide(ruda_device *device, int driver_version);
+// A copy of the image whose kernel waits, for the caller to free. NULL unless it is PTX with exactly one kernel.
+ruda_status ruda_overlap_rewrite(const ruda_image *image, char **out);
+
 // program.c
 struct ruda_program {
     Entry entry;
     ruda_device *device;
     void *module;
     char *image;
+    bool overlaps;    // its kernel does
     Entry *functions; // those asked for by name
 };
 

@@ -99,12 +99,26 @@ ruda_status ruda_module_target(ruda_device *device, ruda_module *module, uint64_
     return RUDA_OK;
 }
 
+static ruda_status create_program(ruda_device *device, const ruda_kernel *kernel, ruda_program **out) {
+    const ruda_image *image = kernel->image;
+    char *waiting = NULL;
+    if (device->overlaps)
+        TRY(ruda_overlap_rewrite(image, &waiting));
+    if (!waiting)
+        return ruda_program_create(device, image->data, image->size, kernel->name, out);
+    ruda_status status = ruda_program_create(device, waiting, strlen(waiting), kernel->name, out);
+    free(waiting);
+    if (status == RUDA_OK)
+        (*out)->overlaps = true;
+    return status;
+}
+
 static ruda_status load_image(ruda_device *device, const ruda_kernel *kernel, ruda_program **out) {
     ruda_image *image = kernel->image;
     *out = (ruda_program *)find(&device->images, &image->slot);
     if (*out)
         return RUDA_OK;
-    TRY(ruda_program_create(device, image->data, image->size, kernel->name, out));
+    TRY(create_program(device, kernel, out));
     add(&device->images, &image->slot, &(*out)->entry);
     return RUDA_OK;
 }

@@ -91,10 +91,9 @@ ruda_status ruda_device_tune(ruda_device *device, const char *path, unsigned fla
 }
 
 ruda_status ruda_tune_from_environment(ruda_device *device) {
-    const char *path = getenv("RUDA_TUNE_FILE"), *setting = getenv("RUDA_TUNE");
-    bool measures = setting && strcmp(setting, "1") == 0;
-    if (setting && setting[0] && !measures && strcmp(setting, "0") != 0)
-        return ruda_fail(RUDA_ERROR_INVALID_ARGUMENT, "RUDA_TUNE is `%s`, but must be 0 or 1.", setting);
+    const char *path = getenv("RUDA_TUNE_FILE");
+    bool measures = false;
+    TRY(ruda_switch_from_environment("RUDA_TUNE", &measures));
     return ruda_device_tune(device, path && path[0] ? path : NULL, measures ? RUDA_TUNE_MEASURE : 0);
 }
 

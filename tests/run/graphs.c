@@ -167,3 +167,35 @@ TEST(loose_ptx_is_launched_by_name_or_refused_with_the_reason) {
     ck_assert_uint_eq(got, 42);
     ruda_program_unload(program);
 }
+
+// Lets the next kernel start, and stores `value` a millisecond later.
+static const char LATE_STORE[] = ".version 7.8\n.target sm_90\n.address_size 64\n"
+                                 ".visible .entry store(.param .u64 at, .param .u32 value) {\n"
+                                 ".reg .u64 %a; .reg .u32 %v; ld.param.u64 %a, [at]; ld.param.u32 %v, [value];\n"
+                                 "griddepcontrol.launch_dependents; nanosleep.u32 1000000; st.u32 [%a], %v; ret; }\n";
+
+TEST(a_kernel_that_starts_early_sees_the_last_write_of_the_one_before) {
+    enum { RUDAS = 500, ROUNDS = 20 };
+    NEED_CUDA();
+    if (!ruda_device_has(device, "sm_90"))
+        SKIP("needs sm_90");
+    ruda_program *program;
+    ruda_function *store;
+    OK(ruda_program_load(device, LATE_STORE, sizeof LATE_STORE, &program));
+    OK(ruda_program_function(program, "store", &store));
+    uint32_t *copies = device_alloc(sizeof(uint32_t[ROUNDS][RUDAS])), got[ROUNDS][RUDAS];
+    struct {
+        uint32_t *at;
+        uint32_t value;
+    } args = {two_words(), 0};
+    for (size_t round = 0; round < ROUNDS; round++) {
+        args.value = (uint32_t)round + 1;
+        OK(ruda_launch(stream, store, grid_of(1, 1), &args, sizeof args.at + sizeof args.value));
+        OK(graphs_copy(stream, grid_of(RUDAS, 1), args.at, 1, copies + round * RUDAS, RUDAS));
+    }
+    download(got, copies, sizeof got);
+    for (size_t round = 0; round < ROUNDS; round++)
+        for (size_t i = 0; i < RUDAS; i++)
+            ck_assert_uint_eq(got[round][i], round + 1);
+    ruda_program_unload(program);
+}

@@ -51,7 +51,7 @@ static int device_get(int *handle, int ordinal) {
 }
 
 static int driver_version(int *version) {
-    return answer(version, 12040);
+    return answer(version, fake.driver_version);
 }
 
 static int device_model(char *name, int size, int handle) {
@@ -476,6 +476,7 @@ static int launch(const Function *function, unsigned count_x, unsigned count_y, 
     EXPECT(shared_bytes <= function->max_dynamic_shared_bytes);
     size_t size = keep_args(function, extra);
     fake.last_shared_bytes = shared_bytes;
+    fake.last_image = function->module->image;
     fake.launches++;
     Op op = {.kind = OP_RECORD};
     if (is_stand_in(function->module->image)) {
@@ -485,6 +486,23 @@ static int launch(const Function *function, unsigned count_x, unsigned count_y, 
     }
     fake_queue(native, op);
     return fake_unlock(0);
+}
+
+typedef struct LaunchConfig {
+    unsigned count[3], dim[3], shared_bytes;
+    void *native;
+    const int *attributes;
+    unsigned attribute_count;
+} LaunchConfig;
+
+// A kernel that may start early, and does not wait, would read what the one before it has yet to write.
+static int launch_with(const LaunchConfig *config, const Function *function, void **params, void **extra) {
+    EXPECT(config->attribute_count == 1 && config->attributes[0] == 6 && config->attributes[2] == 1);
+    EXPECT(strstr(function->module->image, "{\n\tgriddepcontrol.wait;"));
+    fake.overlapping_launches++;
+    const unsigned *count = config->count, *dim = config->dim;
+    return launch(function, count[0], count[1], count[2], dim[0], dim[1], dim[2], config->shared_bytes, config->native,
+                  params, extra);
 }
 
 static const struct {
@@ -523,6 +541,7 @@ static const struct {
     {"cuModuleGetFunction", "hipModuleGetFunction", module_function},
     {"cuFuncGetAttribute", "hipFuncGetAttribute", function_attribute},
     {"cuLaunchKernel", "hipModuleLaunchKernel", launch},
+    {"cuLaunchKernelEx", "", launch_with},
     {"cuDriverGetVersion", "", driver_version},
     {"cuGetErrorString", "", cuda_error_string},
     {"cuDevicePrimaryCtxRetain", "", context_retain},

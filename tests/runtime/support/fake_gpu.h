@@ -27,7 +27,7 @@ typedef struct FakeKernel {
 typedef struct Fake {
     // What a test may set, before it opens a device.
     FakeVendor vendor;
-    int device_count, compute_capability;
+    int device_count, compute_capability, driver_version;
     const char *gfx;
     const char *missing_symbol;
     bool has_pools;
@@ -36,9 +36,10 @@ typedef struct Fake {
     void *(*collective_symbol)(const char *name); // stands for NCCL or RCCL
 
     // What has happened.
-    int calls, allocations, syncs, loads, launches;
+    int calls, allocations, syncs, loads, launches, overlapping_launches;
     int live; // allocations, streams, events, modules and references to contexts
     FakeKernel last_kernel;
+    const char *last_image;
     unsigned last_shared_bytes;
     _Alignas(16) char last_args[FAKE_MAX_ARG_BYTES];
 } Fake;

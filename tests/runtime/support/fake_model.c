@@ -10,7 +10,11 @@
 
 enum { NEW_MEMORY = 0xCD, ERROR_OUT_OF_MEMORY = 2, ERROR_UNKNOWN = 999, MODE_RELAXED = 2 };
 
-Fake fake = {.device_count = FAKE_DEVICES, .compute_capability = 90, .gfx = "gfx942", .has_pools = true};
+Fake fake = {.device_count = FAKE_DEVICES,
+             .compute_capability = 90,
+             .driver_version = 12040,
+             .gfx = "gfx942",
+             .has_pools = true};
 
 typedef struct Allocation {
     struct Allocation *next;
