@@ -9,6 +9,34 @@ static bool within(uint64_t offset, uint64_t bytes, uint64_t size) {
     return offset <= size && bytes <= size - offset;
 }
 
+// A vendor's own kinds of section may have a size and no bytes.
+static bool holds_sections(const char *image, size_t bytes, const Elf64_Ehdr *header) {
+    for (uint64_t i = 0; i < header->e_shnum; i++) {
+        Elf64_Shdr section;
+        uint64_t offset = header->e_shoff + (i * header->e_shentsize);
+        if (!within(offset, sizeof section, bytes))
+            return false;
+        memcpy(&section, image + offset, sizeof section);
+        bool has_bytes = section.sh_type != SHT_NULL && section.sh_type != SHT_NOBITS && section.sh_type < SHT_LOOS;
+        if (has_bytes && !within(section.sh_offset, section.sh_size, bytes))
+            return false;
+    }
+    return true;
+}
+
+static bool holds_segments(const char *image, size_t bytes, const Elf64_Ehdr *header) {
+    for (uint64_t i = 0; i < header->e_phnum; i++) {
+        Elf64_Phdr segment;
+        uint64_t offset = header->e_phoff + (i * header->e_phentsize);
+        if (!within(offset, sizeof segment, bytes))
+            return false;
+        memcpy(&segment, image + offset, sizeof segment);
+        if (!within(segment.p_offset, segment.p_filesz, bytes))
+            return false;
+    }
+    return true;
+}
+
 // The drivers take no size, and would read past the end of a cubin or HSACO that was cut short.
 static bool is_cut_short(const char *image, size_t bytes) {
     if (bytes < SELFMAG || memcmp(image, ELFMAG, SELFMAG) != 0)
@@ -17,8 +45,7 @@ static bool is_cut_short(const char *image, size_t bytes) {
     if (bytes < sizeof header)
         return true;
     memcpy(&header, image, sizeof header);
-    return !within(header.e_shoff, (uint64_t)header.e_shnum * header.e_shentsize, bytes) ||
-           !within(header.e_phoff, (uint64_t)header.e_phnum * header.e_phentsize, bytes);
+    return !holds_sections(image, bytes, &header) || !holds_segments(image, bytes, &header);
 }
 
 // The driver gets a copy, which ends with a NUL and is still there if it reads lazily.

@@ -73,6 +73,20 @@ TEST_LOOP(damaged_images_are_refused, GPU_KINDS) {
     close_device();
 }
 
+TEST_LOOP(an_image_must_hold_all_that_its_tables_name, 2) {
+    struct {
+        Elf64_Ehdr header;
+        Elf64_Shdr section;
+        Elf64_Phdr segment;
+    } image = {{.e_ident = ELFMAG, .e_shnum = 1, .e_phnum = 1}, {.sh_type = SHT_PROGBITS}, {.p_type = PT_LOAD}};
+    image.header.e_shoff = sizeof image.header;
+    image.header.e_phoff = sizeof image.header + sizeof image.section;
+    *(_i ? &image.section.sh_size : &image.segment.p_filesz) = sizeof image + 1;
+    open_kind(KIND_HIP);
+    FAILS(ruda_program_load(device, &image, sizeof image, &program), RUDA_ERROR_BAD_MODULE, "cut short");
+    close_device();
+}
+
 TEST(a_function_runs_only_on_its_own_device) {
     open_kind(KIND_CUDA);
     ruda_function *idle;
