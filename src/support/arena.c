@@ -6,6 +6,16 @@
 #include <string.h>
 #include <sys/mman.h>
 
+// ASan sees only whole chunks, unless it is told which bytes are in use and a gap is left after each allocation.
+#ifdef __SANITIZE_ADDRESS__
+#include <sanitizer/asan_interface.h>
+enum { RED_ZONE = 32 };
+#else
+#define ASAN_POISON_MEMORY_REGION(start, bytes) ((void)0)
+#define ASAN_UNPOISON_MEMORY_REGION(start, bytes) ((void)0)
+enum { RED_ZONE = 0 };
+#endif
+
 enum { WORD = 8, MAX_ALIGNMENT = 16, SMALL_CHUNK = 64 << 10, LARGE_CHUNK = 16 << 20, HUGE_PAGE = 2 << 20 };
 
 struct ArenaChunk {
@@ -26,10 +36,11 @@ static char *add_chunk(Arena *arena, size_t bytes) {
     arena->reserved += bytes;
     chunk->previous = arena->chunks;
     arena->chunks = chunk;
+    ASAN_POISON_MEMORY_REGION(chunk->bytes, bytes);
     return chunk->bytes;
 }
 
-void *arena_alloc(Arena *arena, size_t bytes) {
+static void *take(Arena *arena, size_t bytes) {
     size_t gap = bytes % MAX_ALIGNMENT ? 0 : (uintptr_t)arena->next % MAX_ALIGNMENT;
     bytes = (bytes + WORD - 1) / WORD * WORD;
     if (!arena->next || gap + bytes > (size_t)(arena->end - arena->next)) {
@@ -42,6 +53,12 @@ void *arena_alloc(Arena *arena, size_t bytes) {
     }
     arena->next += gap + bytes;
     return arena->next - bytes;
+}
+
+void *arena_alloc(Arena *arena, size_t bytes) {
+    void *memory = take(arena, bytes + RED_ZONE);
+    ASAN_UNPOISON_MEMORY_REGION(memory, bytes);
+    return memory;
 }
 
 void *arena_copy(Arena *arena, const void *data, size_t bytes) {
