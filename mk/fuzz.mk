@@ -2,25 +2,28 @@
 
 FUZZ ?= front
 FUZZ_SECONDS ?= 300
-FUZZ_CFLAGS := -O1 -g -fsanitize=fuzzer-no-link,address,undefined -fno-sanitize-recover=all
+FUZZ_CFLAGS = $(SANITIZER_CFLAGS) -fsanitize=fuzzer-no-link
 FUZZER := $(BUILD)/fuzz/tests/fuzz/$(FUZZ)
-FRONT_END = $(filter-out $(foreach part,lower backend driver,$(BUILD)/obj/src/$(part)/%),$(COMPILER_OBJECTS))
 
-$(BUILD)/obj/tests/fuzz/%.o: private PART_FLAGS = $(COMPILER_FLAGS)
+FUZZERS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/fuzz/*.c))
+SOURCE_FUZZERS := $(addprefix $(BUILD)/tests/fuzz/,front modules)
+RUNTIME_FUZZERS := $(addprefix $(BUILD)/tests/fuzz/,image tuning)
+FRONT_END = $(filter-out $(foreach part,lower backend driver run,$(BUILD)/obj/src/$(part)/%),$(COMPILER_OBJECTS))
 
-$(BUILD)/tests/fuzz/%: $(BUILD)/obj/tests/fuzz/%.o $$(if $$(filter front,$$*),$$(FRONT_END),$(COMPILER_ARCHIVE))
+$(BUILD)/obj/tests/fuzz/%.o: private PART_FLAGS = $(COMPILER_FLAGS) -Iruntime -DMODULE_TREE='"$(BUILD)/tests/fuzz/modules.tree"'
+
+$(SOURCE_FUZZERS): $$(FRONT_END) $(call objects_of,$(wildcard tests/fuzz/support/*.c))
+$(BUILD)/tests/fuzz/npy: $(COMPILER_ARCHIVE)
+$(RUNTIME_FUZZERS): $(RUNTIME_OBJECTS)
+
+$(FUZZERS): $(BUILD)/%: $(BUILD)/obj/%.o
 	$(call step,LINK)
-	$(Q)$(LINK) -fsanitize=fuzzer -Wl,--gc-sections,--as-needed $^ $(COMPILER_LIBS)
-
-$(BUILD)/obj/tests/fuzz/tuning.o: private PART_FLAGS = -Iruntime
-$(BUILD)/tests/fuzz/tuning: $(BUILD)/obj/tests/fuzz/tuning.o $(RUNTIME_OBJECTS)
-	$(call step,LINK)
-	$(Q)$(LINK) -fsanitize=fuzzer $^ $(RUNTIME_LIBS)
+	$(Q)$(LINK) -fsanitize=fuzzer -Wl,--gc-sections,--as-needed $^ $(COMPILER_LIBS) $(RUNTIME_LIBS)
 
 # The stack is as large as that of the compiler's own threads.
 .PHONY: fuzz
 fuzz:
 	$(Q)$(MAKE) --no-print-directory BUILD=$(BUILD)/fuzz CC=$(LLVM_BINDIR)/clang CFLAGS='$(FUZZ_CFLAGS)' $(FUZZER)
-	$(Q)mkdir -p $(FUZZER).corpus $(if $(filter front,$(FUZZ)),&& tests/fuzz/seed $(FUZZER).corpus)
+	$(Q)tests/fuzz/seed $(FUZZER)
 	$(Q)ulimit -s 262144 && $(FUZZER) -max_total_time=$(FUZZ_SECONDS) -max_len=4096 -timeout=30 \
 	    -artifact_prefix=$(FUZZER). $(FUZZ_FLAGS) $(FUZZER).corpus

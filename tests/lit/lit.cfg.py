@@ -21,6 +21,10 @@ config.excludes = ["Inputs"]
 config.test_exec_root = f"{build}/tests/lit"
 config.environment["PATH"] = os.pathsep.join([f"{build}/bin", f"{source}/tests/support", llvm, os.environ["PATH"]])
 config.environment["PKG_CONFIG_PATH"] = f"{build}/lib/pkgconfig"
+for name in ("ASAN_OPTIONS", "UBSAN_OPTIONS", "LLVM_PROFILE_FILE"):
+    if name in os.environ:
+        config.environment[name] = os.environ[name]
+        config.available_features.add("instrumented")
 config.substitutions += [("%{prefix}", build), ("%{source}", str(source))]
 for tool in ("clang", "cmake", "gdb", "git", "mandoc", "mpicc", "ninja", "ptxas", "vim"):
     if shutil.which(tool, path=config.environment["PATH"]):
