@@ -31,6 +31,13 @@ static inline bool operator_compares(Operator op) {
     return op >= OP_EQ && op <= OP_GE;
 }
 
+// The outcome of a comparison, from how its operands stand. For a NaN all three are false.
+static inline bool operator_holds(Operator op, bool is_less, bool is_equal, bool is_greater) {
+    if (op == OP_EQ || op == OP_NE)
+        return is_equal == (op == OP_EQ);
+    return (op == OP_LT || op == OP_LE ? is_less : is_greater) || (is_equal && (op == OP_LE || op == OP_GE));
+}
+
 static inline bool operator_shifts(Operator op) {
     return op == OP_SHL || op == OP_SHR;
 }

@@ -44,8 +44,7 @@ static Expr *guess(Checker *c, Expr *expr) {
 
 static bool exact_binary(Operator op, __int128 a, __int128 b, __int128 *result) {
     if (operator_compares(op)) {
-        const bool outcomes[] = {a == b, a != b, a<b, a <= b, a> b, a >= b};
-        *result = outcomes[op - OP_EQ];
+        *result = operator_holds(op, a < b, a == b, b < a);
         return true;
     }
     if ((operator_shifts(op) && (b < 0 || b >= MAX_EXACT_SHIFT)) || ((op == OP_DIV || op == OP_REM) && b == 0))

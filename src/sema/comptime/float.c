@@ -108,18 +108,8 @@ uint64_t float_binary(Operator op, const Type *type, uint64_t left, uint64_t rig
         return float_nearest(type, a / b);
     case OP_REM:
         return float_nearest(type, call_library(BUILTIN_FMOD, type, a, b));
-    case OP_EQ:
-        return a == b;
-    case OP_NE:
-        return a != b;
-    case OP_LT:
-        return a < b;
-    case OP_LE:
-        return a <= b;
-    case OP_GT:
-        return a > b;
     default:
-        return a >= b;
+        return operator_holds(op, a < b, a == b, b < a);
     }
 }
 

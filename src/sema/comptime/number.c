@@ -52,18 +52,8 @@ uint64_t number_binary(Operator op, const Type *type, uint64_t left, uint64_t ri
         return left << count;
     case OP_SHR:
         return (uint64_t)(a >> count);
-    case OP_EQ:
-        return a == b;
-    case OP_NE:
-        return a != b;
-    case OP_LT:
-        return a < b;
-    case OP_LE:
-        return a <= b;
-    case OP_GT:
-        return a > b;
     default:
-        return a >= b;
+        return operator_holds(op, a < b, a == b, b < a);
     }
 }
 
