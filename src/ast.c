@@ -321,5 +321,6 @@ AstItem *ast_decorate(Parser *parser, AstItem *item, Span prefix, AstAttributes 
     item->doc = parser_doc(parser, prefix.begin, item->span.begin);
     item->attributes = attributes;
     item->is_public = is_public;
+    parser_drop_tokens(parser);
     return item;
 }

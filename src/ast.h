@@ -122,6 +122,7 @@ typedef struct {
     Span span;
     AstExprs args;
     AttributeKind kind; // resolved, with the count and kinds of its arguments checked; a bad attribute is dropped
+    uint32_t builtin;   // resolved: the Builtin that an ATTRIBUTE_BUILTIN names
 } AstAttribute;
 
 typedef LIST(AstAttribute) AstAttributes;

@@ -129,13 +129,23 @@ utf8      [\xC2-\xDF][\x80-\xBF]|[\xE0-\xEF][\x80-\xBF]{2}|[\xF0-\xF4][\x80-\xBF
 
 %%
 
-void lex_file(Parser *parser) {
-    yyscan_t scanner;
-    if (yylex_init(&scanner) != 0)
+void lex_begin(Parser *parser) {
+    if (yylex_init(&parser->scanner) != 0)
         yy_fatal_error("rudac: error: out of memory", NULL);
-    yy_scan_bytes(parser->file->text, (int)parser->file->size, scanner);
+    yy_scan_bytes(parser->file->text, (int)parser->file->size, parser->scanner);
     parser->lexeme = (Span){parser->file->base, parser->file->base};
-    for (Token token = scan(scanner, parser); token.kind != TOKEN_END; token = scan(scanner, parser))
-        list_push(&parser->scratch, &parser->tokens, token);
-    yylex_destroy(scanner);
+}
+
+// The end of the file stands right after the last token, where a message about it is of use.
+int lex_token(Parser *parser) {
+    list_push(&parser->scratch, &parser->tokens, (Token){0});
+    Token *token = &parser->tokens.items[parser->tokens.count - 1];
+    *token = scan(parser->scanner, parser);
+    if (token->kind == TOKEN_END)
+        token->span = (Span){token[-1].span.end, token[-1].span.end};
+    return token->kind;
+}
+
+void lex_end(Parser *parser) {
+    yylex_destroy(parser->scanner);
 }

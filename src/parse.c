@@ -16,12 +16,6 @@ const char *parser_text(const Parser *parser, Span span) {
     return parser->file->text + (span.begin - parser->file->base);
 }
 
-const Token *parser_advance(Parser *parser) {
-    if (parser->has_given_up || parser->next == parser->tokens.count)
-        parser->next = parser->tokens.count - 1;
-    return &parser->tokens.items[parser->next++];
-}
-
 void parser_error(Parser *parser, Span span, const char *message) {
     if (!parser->has_given_up)
         diag_error(parser->context->diags, span, "%s", message);
@@ -72,7 +66,7 @@ const char *parser_doc(Parser *parser, uint32_t begin, uint32_t end) {
 // ---- Words that are keywords only in context
 
 static bool is_word(const Token *token, const char *word) {
-    return token->kind == TOKEN_NAME && strcmp(token->name, word) == 0;
+    return token->kind == TOKEN_NAME && token->name[0] == word[0] && strcmp(token->name, word) == 0;
 }
 
 // Whether `(shape) name` starts here.
@@ -112,31 +106,63 @@ static bool opens_generics_of_cast(const Token *token) {
            isupper((unsigned char)name->name[0]);
 }
 
-static void mark_keywords(Parser *parser) {
-    FOR_EACH (token, parser->tokens) {
-        if (token->kind == TOKEN_NAME)
-            token->kind = kind_of_name(token);
-        else if (token->kind == '<' && opens_generics_of_cast(token))
-            token->kind = TOKEN_TURBOFISH;
+static void mark_keyword(Token *token) {
+    if (token->kind == TOKEN_NAME)
+        token->kind = kind_of_name(token);
+    else if (token->kind == '<' && opens_generics_of_cast(token))
+        token->kind = TOKEN_TURBOFISH;
+}
+
+// ---- The tokens
+
+static const Token *last_token(const Parser *parser) {
+    return &parser->tokens.items[parser->tokens.count - 1];
+}
+
+// Reads up to a `}` or `;` that is outside all brackets, past which no keyword has to look.
+static void read_ahead(Parser *parser) {
+    uint32_t first = parser->tokens.count;
+    for (int braces = 0, parentheses = 0;;) {
+        int kind = lex_token(parser);
+        braces += (kind == '{') - (kind == '}');
+        parentheses += (kind == '(') - (kind == ')' && parentheses > 0);
+        if (kind == TOKEN_END || ((kind == '}' || kind == ';') && !braces && !parentheses))
+            break;
     }
+    for (uint32_t i = first; i < parser->tokens.count; i++)
+        mark_keyword(&parser->tokens.items[i]);
+}
+
+void parser_read_to_end(Parser *parser) {
+    while (last_token(parser)->kind != TOKEN_END)
+        read_ahead(parser);
+}
+
+const Token *parser_advance(Parser *parser) {
+    if (parser->has_given_up)
+        parser_read_to_end(parser);
+    if (parser->next == parser->tokens.count && last_token(parser)->kind != TOKEN_END)
+        read_ahead(parser);
+    if (parser->has_given_up || parser->next == parser->tokens.count)
+        parser->next = parser->tokens.count - 1;
+    return &parser->tokens.items[parser->next++];
+}
+
+void parser_drop_tokens(Parser *parser) {
+    if (parser->next < parser->tokens.count || last_token(parser)->kind == TOKEN_END)
+        return;
+    parser->tokens.items[0].span = last_token(parser)->span;
+    parser->next = parser->tokens.count = 1;
 }
 
 // ---- Entry points
 
-static void add_marker(Parser *parser, int kind, uint32_t offset) {
-    list_push(&parser->scratch, &parser->tokens, (Token){.kind = kind, .span = {offset, offset}});
-}
-
 static Parser run(ParseContext *context, const SourceFile *file, int start) {
     Parser parser = {.context = context, .arena = context->arena, .file = file};
-    // Enough for most files, as growing would copy the tokens.
-    parser.tokens.capacity = (file->size * 2 / 5) + 2;
-    parser.tokens.items = NEW_ARRAY(&parser.scratch, Token, parser.tokens.capacity);
-    add_marker(&parser, start, file->base);
-    lex_file(&parser);
-    add_marker(&parser, TOKEN_END, parser.tokens.items[parser.tokens.count - 1].span.end);
-    mark_keywords(&parser);
+    list_push(&parser.scratch, &parser.tokens, (Token){.kind = start, .span = {file->base, file->base}});
+    lex_begin(&parser);
     yyparse(&parser);
+    lex_end(&parser);
     return parser;
 }
 

@@ -63,12 +63,13 @@ static void yyerror(const Span *span, Parser *parser, const char *message);
 %left '+' '-'
 %left '*' '/' '%'
 %precedence "as"
+%precedence PREFIX
 
 %type <bool> visibility mutability dots
 %type <Name> optional_label
 %type <Operator> assign_op compare_op shift_op sum_op product_op
 %type <FunctionKind> function_keyword
-%type <AstSegment> name first_name member first_segment type_segment first_type_segment
+%type <AstSegment> name member first_segment type_segment first_type_segment
 %type <AstSegments> use_path
 %type <AstPath *> path type_path plain_type_path
 %type <AstPaths> bounds optional_bounds
@@ -79,8 +80,8 @@ static void yyerror(const Span *span, Parser *parser, const char *message);
 %type <AstPattern *> pattern alternative alternatives field_patterns field_pattern_list
 %type <AstPatterns> patterns pattern_list
 %type <AstFieldPattern> field_pattern
-%type <AstExpr *> expr binary unary postfix condition condition_binary condition_unary condition_postfix
-%type <AstExpr *> statement_expr statement_binary statement_unary statement_postfix
+%type <AstExpr *> expr binary postfix condition condition_binary condition_postfix
+%type <AstExpr *> statement_expr statement_binary statement_postfix
 %type <AstExpr *> prefix suffix member_suffix primary literal range_bound jump record record_fields field_values
 %type <AstExpr *> block block_like statements declaration if else match arms labelled_loop loop optional_value body
 %type <AstExprs> exprs expr_list args
@@ -296,15 +297,11 @@ attribute
 
 name: NAME                                      { $$ = (AstSegment){$1, .span = @1}; };
 
-first_name
-  : name
+first_segment
+  : NAME                                        { $$ = (AstSegment){$1, .span = @1}; }
   | "self"                                      { $$ = (AstSegment){$1, .span = @1}; }
   | "Self"                                      { $$ = (AstSegment){$1, .span = @1}; }
-  ;
-
-first_segment
-  : first_name
-  | name turbofish                              { $$ = $name; $$.args = $turbofish; }
+  | NAME turbofish                              { $$ = (AstSegment){$1, @1, $turbofish}; }
   ;
 
 member
@@ -322,7 +319,7 @@ path
 
 first_type_segment
   : first_segment
-  | name open_angle generic_args                { $$ = $name; $$.args = $generic_args; }
+  | NAME open_angle generic_args                { $$ = (AstSegment){$1, @1, $generic_args}; }
   ;
 
 type_segment
@@ -586,7 +583,8 @@ expr
   ;
 
 binary
-  : unary
+  : postfix
+  | prefix binary %prec PREFIX                  { $$ = ast_apply(parser, @$, $1, $2); }
   | binary "as" cast_type                       { $$ = ast_cast(parser, @$, $1, $3); }
   | binary product_op binary %prec '*'          { $$ = BINARY(@$, $1, $2, $3); }
   | binary sum_op binary %prec '+'              { $$ = BINARY(@$, $1, $2, $3); }
@@ -597,11 +595,6 @@ binary
   | binary compare_op binary %prec '<'          { $$ = BINARY(@$, $1, $2, $3); }
   | binary "&&" binary                          { $$ = BINARY(@$, $1, OP_AND, $3); }
   | binary "||" binary                          { $$ = BINARY(@$, $1, OP_OR, $3); }
-  ;
-
-unary
-  : postfix
-  | prefix unary                                { $$ = ast_apply(parser, @$, $1, $2); }
   ;
 
 postfix
@@ -618,7 +611,8 @@ condition
   ;
 
 condition_binary
-  : condition_unary
+  : condition_postfix
+  | prefix condition_binary %prec PREFIX                         { $$ = ast_apply(parser, @$, $1, $2); }
   | condition_binary "as" cast_type                              { $$ = ast_cast(parser, @$, $1, $3); }
   | condition_binary product_op condition_binary %prec '*'       { $$ = BINARY(@$, $1, $2, $3); }
   | condition_binary sum_op condition_binary %prec '+'           { $$ = BINARY(@$, $1, $2, $3); }
@@ -629,11 +623,6 @@ condition_binary
   | condition_binary compare_op condition_binary %prec '<'       { $$ = BINARY(@$, $1, $2, $3); }
   | condition_binary "&&" condition_binary                       { $$ = BINARY(@$, $1, OP_AND, $3); }
   | condition_binary "||" condition_binary                       { $$ = BINARY(@$, $1, OP_OR, $3); }
-  ;
-
-condition_unary
-  : condition_postfix
-  | prefix condition_unary                      { $$ = ast_apply(parser, @$, $1, $2); }
   ;
 
 condition_postfix
@@ -653,7 +642,8 @@ statement_expr
   ;
 
 statement_binary
-  : statement_unary
+  : statement_postfix
+  | prefix binary %prec PREFIX                       { $$ = ast_apply(parser, @$, $1, $2); }
   | statement_binary "as" cast_type                  { $$ = ast_cast(parser, @$, $1, $3); }
   | statement_binary product_op binary %prec '*'     { $$ = BINARY(@$, $1, $2, $3); }
   | statement_binary sum_op binary %prec '+'         { $$ = BINARY(@$, $1, $2, $3); }
@@ -664,11 +654,6 @@ statement_binary
   | statement_binary compare_op binary %prec '<'     { $$ = BINARY(@$, $1, $2, $3); }
   | statement_binary "&&" binary                     { $$ = BINARY(@$, $1, OP_AND, $3); }
   | statement_binary "||" binary                     { $$ = BINARY(@$, $1, OP_OR, $3); }
-  ;
-
-statement_unary
-  : statement_postfix
-  | prefix unary                                { $$ = ast_apply(parser, @$, $1, $2); }
   ;
 
 statement_postfix

@@ -1,7 +1,7 @@
 // What the lexer, the grammar and their helpers share. Other stages use parse.h.
 //
-// The lexer turns a whole file into a list of tokens before parsing starts. That lets a word be a keyword only where
-// its neighbours make it one, and lets error recovery skip a statement by counting its brackets.
+// The lexer runs ahead of the parser by one top-level item, and after an error to the end of the file. That lets a word
+// be a keyword only where its neighbours make it one, and lets recovery skip a statement by counting its brackets.
 #pragma once
 
 #include "parse.h"
@@ -27,7 +27,8 @@ typedef struct {
     Arena *arena;
     Arena scratch; // holds the two lists
     const SourceFile *file;
-    LIST(Token) tokens; // the first says what to parse, and the last is the end of the file
+    void *scanner;
+    LIST(Token) tokens; // the first says what to parse, and stands for those that were dropped
     LIST(DocLine) docs;
     Span lexeme;           // what the lexer matched last
     uint32_t comment_open; // where the outermost `/*` began
@@ -44,13 +45,19 @@ typedef struct {
 
 // ---- lexer.l
 
-void lex_file(Parser *parser);
+void lex_begin(Parser *parser);
+// Adds one token to the list, and gives its kind.
+int lex_token(Parser *parser);
+void lex_end(Parser *parser);
 
 // ---- parse.c
 
 const char *parser_text(const Parser *parser, Span span);
 Name parser_name(Parser *parser, const char *text);
 const Token *parser_advance(Parser *parser);
+void parser_read_to_end(Parser *parser);
+// Called after each item. Drops the tokens so far if nothing can need them again.
+void parser_drop_tokens(Parser *parser);
 void parser_error(Parser *parser, Span span, const char *message);
 void parser_too_deep(Parser *parser, Span span);
 // The `///` lines between two offsets, joined; NULL if there are none.

@@ -237,6 +237,7 @@ static void report(const Mistake *mistake) {
 void syntax_error(Parser *parser, const char *const *expected, int expected_count) {
     if (parser->has_given_up)
         return;
+    parser_read_to_end(parser);
     parser->failed = parser->next - 1;
     parser->resumes_here = false;
     report(&(Mistake){parser, &parser->tokens.items[parser->failed], expected, expected_count});

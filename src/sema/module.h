@@ -19,5 +19,5 @@ typedef struct {
     LIST(Module *) modules; // in order of loading
 } Package;
 
-// Whether `module` defines `item` or imports it by `use`. What only the prelude brings does not count.
-bool module_imports(const Module *module, const AstItem *item);
+// Whether `module` defines `trait` or imports it by `use`. What only the prelude brings does not count.
+bool module_sees_trait(const Module *module, const AstItem *trait);

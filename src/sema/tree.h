@@ -74,12 +74,12 @@ typedef struct {
 typedef struct Pending Pending;
 
 struct Expr {
-    ExprKind kind;
-    Operator op;
-    bool is_checked;
-    bool is_exited;               // a BLOCK that some EXIT targets
-    bool stays_rolled;            // a LOOP that the optimiser must not unroll
-    bool is_comptime, is_settled; // the checker's own, as is `pending`
+    ExprKind kind : 8;
+    Operator op : 8;
+    bool is_checked : 1;
+    bool is_exited : 1;                   // a BLOCK that some EXIT targets
+    bool stays_rolled : 1;                // a LOOP that the optimiser must not unroll
+    bool is_comptime : 1, is_settled : 1; // the checker's own, as is `pending`
     // A source offset, or 0: of a written BLOCK's `{`; for a use or BORROW of a constant that `let` names, of that
     // name.
     uint32_t declared_at;
@@ -129,6 +129,8 @@ struct Function {
     Span first_use; // where it was first needed, in `first_user`, which may be NULL
     const Function *first_user;
     bool is_generic;
+
+    Exprs operations; // the body's calls, launches, built-ins and borrows, each after its operands
 
     // Set by analysis, for what the exports reach.
     Functions callees;     // called, in order of first call

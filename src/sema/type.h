@@ -51,26 +51,28 @@ typedef enum { LAYOUT_NONE, LAYOUT_RUNNING, LAYOUT_DONE } LayoutState;
 // What a type variable may become. A placeholder stands for a generic in an impl's header, and is never bound.
 typedef enum { MAY_BE_ANY, MAY_BE_NUMBER, MAY_BE_INTEGER, MAY_BE_FLOAT, MAY_BE_PLACEHOLDER } VariableKind;
 
+// What is asked of every expression's type comes first, in one cache line.
 struct Type {
-    TypeKind kind;
-    Primitive primitive;
+    TypeKind kind : 8;
+    Primitive primitive : 8;
+    VariableKind may_be : 8;
+    LayoutState layout : 8;
     bool is_signed, is_mutable;
+    bool has_variable, has_error;
+    uint32_t weight;     // how many types its text names
+    uint32_t id;         // dense, in order of creation: an index for side tables
+    const Type *binding; // what a variable was found to be
     const AstItem *item;
     Types args; // what it is built from: generic arguments, tuple members, or element and length
-    const Value *value;
-    const char *text; // of a VALUE
-    uint32_t id;      // dense, in order of creation: an index for side tables
-
     const Type *element;
     uint64_t length;
-    bool has_variable, has_error;
-    uint32_t weight; // how many types its text names
-    VariableKind may_be;
+
+    const Value *value;
+    const char *text;       // of a VALUE
     const Type *wrapped[3]; // `&T`, `&mut T` and `(T,)`, once made
     const Type *fallback;   // what a variable becomes if nothing says otherwise: its generic's default
-    const Type *binding;    // what a variable was found to be
 
-    LayoutState layout;
+    // Its layout.
     uint64_t size, align;
     LIST(Fields) variants;
     bool has_reference, has_atomic, has_text; // held by value, at any depth

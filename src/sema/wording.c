@@ -4,12 +4,12 @@
 #include <ctype.h>
 
 bool span_is_in_stdlib(const SourceMap *sources, Span span) {
-    const SourceFile *file = source_position(sources, span).file;
+    const SourceFile *file = source_file_at(sources, span.begin);
     return file && file->is_stdlib;
 }
 
 const char *span_name(Arena *arena, const SourceMap *sources, Span span) {
-    const SourceFile *file = source_position(sources, span).file;
+    const SourceFile *file = source_file_at(sources, span.begin);
     if (!file || span.end <= span.begin)
         return NULL;
     const char *text = file->text + (span.begin - file->base);

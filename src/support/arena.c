@@ -6,64 +6,56 @@
 #include <string.h>
 #include <sys/mman.h>
 
-// ASan sees only whole chunks, unless it is told which bytes are in use and a gap is left after each allocation.
-#ifdef __SANITIZE_ADDRESS__
-#include <sanitizer/asan_interface.h>
-enum { RED_ZONE = 32 };
-#else
-#define ASAN_POISON_MEMORY_REGION(start, bytes) ((void)0)
-#define ASAN_UNPOISON_MEMORY_REGION(start, bytes) ((void)0)
-enum { RED_ZONE = 0 };
-#endif
-
-enum { WORD = 8, MAX_ALIGNMENT = 16, SMALL_CHUNK = 64 << 10, LARGE_CHUNK = 16 << 20, HUGE_PAGE = 2 << 20 };
+enum { SMALL_CHUNK = 64 << 10, LARGE_CHUNK = 16 << 20, HUGE_PAGE = 2 << 20, LEAST_MAPPED = HUGE_PAGE / 2 };
 
 struct ArenaChunk {
     ArenaChunk *previous;
-    _Alignas(MAX_ALIGNMENT) char bytes[];
+    size_t size; // with this header
+    _Alignas(ARENA_MAX_ALIGNMENT) char bytes[];
 };
 
-static char *add_chunk(Arena *arena, size_t bytes) {
-    ArenaChunk *chunk = calloc(1, sizeof *chunk + bytes);
+// Touching memory for the first time costs several times as much in small pages.
+static void *map_huge_pages(size_t size) {
+    void *pages = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    if (pages == MAP_FAILED)
+        return NULL;
+    madvise(pages, size, MADV_HUGEPAGE);
+    return pages;
+}
+
+static ArenaChunk *add_chunk(Arena *arena, size_t size) {
+    if (size >= LEAST_MAPPED)
+        size = (size + HUGE_PAGE - 1) / HUGE_PAGE * HUGE_PAGE;
+    ArenaChunk *chunk = size >= LEAST_MAPPED ? map_huge_pages(size) : calloc(1, size);
     if (!chunk) {
         fputs("rudac: error: out of memory\n", stderr);
         exit(2);
     }
-    // With small pages, faults are a quarter of the time of checking a large program.
-    size_t lead = -(uintptr_t)chunk % HUGE_PAGE;
-    if (bytes >= lead + HUGE_PAGE)
-        madvise((char *)chunk + lead, (bytes - lead) / HUGE_PAGE * HUGE_PAGE, MADV_HUGEPAGE);
-    arena->reserved += bytes;
     chunk->previous = arena->chunks;
+    chunk->size = size;
     arena->chunks = chunk;
-    ASAN_POISON_MEMORY_REGION(chunk->bytes, bytes);
+    arena->reserved += size;
+    ASAN_POISON_MEMORY_REGION(chunk->bytes, size - sizeof *chunk);
+    return chunk;
+}
+
+static void release_chunk(ArenaChunk *chunk) {
+    ASAN_UNPOISON_MEMORY_REGION(chunk, chunk->size);
+    if (chunk->size >= LEAST_MAPPED)
+        munmap(chunk, chunk->size);
+    else
+        free(chunk);
+}
+
+// What is large gets a chunk to itself, which leaves the current one in use.
+void *arena_take_new_chunk(Arena *arena, size_t bytes) {
+    size_t size = arena->reserved < LARGE_CHUNK ? SMALL_CHUNK + arena->reserved : LARGE_CHUNK;
+    if (bytes > size / 4)
+        return add_chunk(arena, sizeof(ArenaChunk) + bytes)->bytes;
+    ArenaChunk *chunk = add_chunk(arena, size);
+    arena->next = chunk->bytes + bytes;
+    arena->end = (char *)chunk + chunk->size;
     return chunk->bytes;
-}
-
-static void *take(Arena *arena, size_t bytes) {
-    size_t gap = bytes % MAX_ALIGNMENT ? 0 : (uintptr_t)arena->next % MAX_ALIGNMENT;
-    bytes = (bytes + WORD - 1) / WORD * WORD;
-    if (!arena->next || gap + bytes > (size_t)(arena->end - arena->next)) {
-        size_t size = SMALL_CHUNK + (arena->reserved < LARGE_CHUNK ? arena->reserved : LARGE_CHUNK);
-        if (bytes > size / 4)
-            return add_chunk(arena, bytes);
-        arena->next = add_chunk(arena, size);
-        arena->end = arena->next + size;
-        gap = 0;
-    }
-    arena->next += gap + bytes;
-    return arena->next - bytes;
-}
-
-void *arena_alloc(Arena *arena, size_t bytes) {
-    void *memory = take(arena, bytes + RED_ZONE);
-    ASAN_UNPOISON_MEMORY_REGION(memory, bytes);
-    return memory;
-}
-
-void *arena_copy(Arena *arena, const void *data, size_t bytes) {
-    void *copy = arena_alloc(arena, bytes);
-    return bytes ? memcpy(copy, data, bytes) : copy;
 }
 
 char *arena_vformat(Arena *arena, const char *format, va_list args) {
@@ -90,16 +82,8 @@ char *arena_format(Arena *arena, const char *format, ...) {
 void arena_release(Arena *arena) {
     while (arena->chunks) {
         ArenaChunk *previous = arena->chunks->previous;
-        free(arena->chunks);
+        release_chunk(arena->chunks);
         arena->chunks = previous;
     }
     *arena = (Arena){0};
-}
-
-void *list_reserve(Arena *arena, void *items, uint32_t count, uint32_t *capacity, size_t item_size) {
-    if (count < *capacity)
-        return items;
-    *capacity = count ? count * 2 : 2;
-    void *larger = arena_alloc(arena, *capacity * item_size);
-    return count ? memcpy(larger, items, count * item_size) : larger;
 }

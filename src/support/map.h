@@ -17,14 +17,9 @@ typedef struct {
 void **map_slot(Arena *arena, Map *map, const void *key, size_t key_size);
 void *map_get(const Map *map, const void *key, size_t key_size);
 
-// The same, for a map whose keys are addresses.
-static inline void **map_slot_at(Arena *arena, Map *map, const void *address) {
-    return map_slot(arena, map, (const void *)&address, sizeof address);
-}
-
-static inline void *map_get_at(const Map *map, const void *address) {
-    return map_get(map, (const void *)&address, sizeof address);
-}
+// The same, for a map whose keys are all addresses.
+void **map_slot_at(Arena *arena, Map *map, const void *address);
+void *map_get_at(const Map *map, const void *address);
 
 // The one copy of this text that `strings` holds, ended by a NUL.
 const char *intern(Arena *arena, Map *strings, const char *text, size_t size);

@@ -4,12 +4,16 @@
 #include <errno.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/stat.h>
 
-// Pipes have no size to ask for, so the buffer grows as it fills.
+// A pipe has no size to ask for, so the buffer grows if it fills.
 static char *read_stream(Arena *arena, FILE *stream, size_t *size) {
+    struct stat status;
+    if (fstat(fileno(stream), &status) != 0)
+        return NULL;
     char *bytes = NULL;
     *size = 0;
-    for (size_t capacity = 32 << 10;; capacity *= 4) {
+    for (size_t capacity = (size_t)status.st_size + 1;; capacity *= 4) {
         capacity = capacity < SOURCE_MAX_BYTES ? capacity : SOURCE_MAX_BYTES + 1;
         char *larger = arena_alloc(arena, capacity);
         bytes = bytes ? memcpy(larger, bytes, *size) : larger;
@@ -51,6 +55,8 @@ const char *source_encoding_fault(const char *bytes, size_t size) {
 
 static uint32_t normalize(char *text, size_t size) {
     size_t from = strncmp(text, "\xEF\xBB\xBF", 3) == 0 ? 3 : 0;
+    if (from == 0 && !memchr(text, '\r', size))
+        return (uint32_t)size;
     uint32_t to = 0;
     for (; from < size; from++) {
         if (text[from] != '\r')
@@ -76,7 +82,7 @@ SourceFile *source_add(SourceMap *map, const char *path, char *text, size_t size
     return file;
 }
 
-static const SourceFile *file_at(const SourceMap *map, uint32_t offset) {
+const SourceFile *source_file_at(const SourceMap *map, uint32_t offset) {
     for (uint32_t i = map->files.count; i-- > 0;)
         if (map->files.items[i]->base <= offset)
             return map->files.items[i];
@@ -97,7 +103,7 @@ static uint32_t line_index_at(const SourceFile *file, uint32_t offset) {
 }
 
 SourcePosition source_position(const SourceMap *map, Span span) {
-    const SourceFile *file = file_at(map, span.begin);
+    const SourceFile *file = source_file_at(map, span.begin);
     if (!file)
         return (SourcePosition){0};
     uint32_t offset = span.begin - file->base;

@@ -31,7 +31,8 @@ typedef struct {
     uint32_t line, column;
 } SourcePosition;
 
-// `file` is NULL for an empty span at offset 0.
+// At offset 0, these give no file.
+const SourceFile *source_file_at(const SourceMap *map, uint32_t offset);
 SourcePosition source_position(const SourceMap *map, Span span);
 
 enum { SOURCE_MAX_BYTES = 64 << 20 };

@@ -25,10 +25,7 @@ static void note_call(Analysis *analysis, Function *function, Expr *call) {
         list_push(&analysis->scratch, &facts_of(analysis, function)->calls, call);
 }
 
-static void scan(Analysis *analysis, Function *function, Expr *expr) {
-    FOR_EACH (operand, expr->operands) {
-        scan(analysis, function, *operand);
-    }
+static void note_operation(Analysis *analysis, Function *function, Expr *expr) {
     if (expr->kind == EXPR_BUILTIN)
         note_builtin(analysis, function, expr);
     else if (expr->kind == EXPR_BORROW)
@@ -42,7 +39,9 @@ static void scan(Analysis *analysis, Function *function, Expr *expr) {
 static void scan_function(Analysis *analysis, Function *function) {
     Facts *facts = facts_of(analysis, function);
     analysis->walk++;
-    scan(analysis, function, function->body);
+    FOR_EACH (operation, function->operations) {
+        note_operation(analysis, function, *operation);
+    }
     FOR_EACH (local, function->locals) {
         if ((*local)->is_shared)
             list_push(&analysis->scratch, &facts->shared, *local);

@@ -83,6 +83,8 @@ typedef struct {
 
 // ---- slots.c
 
+// What a reference leads to: for a slice or a tensor, an element.
+const Type *referent(const Type *reference);
 const Slots *slots_of(Flow *flow, const Type *type);
 NodeId field_slots(Flow *flow, NodeId whole, const Type *type, uint32_t variant, uint32_t field);
 NodeId referent_slots(Flow *flow, NodeId reference, const Type *type);

@@ -205,9 +205,24 @@ static void check_function(Flow *flow, const Function *function) {
         check_uses(flow);
 }
 
-// Only a borrow can outlive its local, and only a host fn can misuse the device's memory.
+// An immutable parameter keeps the reference that it was given, though what that refers to may hold another.
+static bool can_be_given_reference(const Function *function, const Local *local) {
+    const Type *type = local->type;
+    bool is_fixed = local->index < function->param_count && !local->is_mutable;
+    return is_fixed && type->kind == TYPE_REF ? referent(type)->has_reference : type->has_reference;
+}
+
+static bool can_keep_reference(const Function *function) {
+    FOR_EACH (local, function->locals) {
+        if (can_be_given_reference(function, *local))
+            return true;
+    }
+    return function->result->has_reference;
+}
+
+// Only a borrow that is kept can outlive its local, and only a host fn can misuse the device's memory.
 static bool may_err(const Analysis *analysis, const Function *function) {
-    return function->kind == FUNCTION_HOST || facts_of(analysis, function)->borrows;
+    return function->kind == FUNCTION_HOST || (facts_of(analysis, function)->borrows && can_keep_reference(function));
 }
 
 void check_origins(Analysis *analysis) {

@@ -3,7 +3,7 @@
 
 static const Slots no_slots = {0};
 
-static const Type *referent(const Type *reference) {
+const Type *referent(const Type *reference) {
     return type_is_slice(reference) || type_is_tensor(reference) ? reference->element->element : reference->element;
 }
 

@@ -9,9 +9,15 @@ static const char *attribute_text(const AstItem *item, AttributeKind kind, uint3
 bool builtin_of(const AstItem *item, Builtin *id) {
     if (item->value || item->attributes.count == 0)
         return false;
-    const char *name = attribute_text(item, ATTRIBUTE_BUILTIN, 0);
-    *id = ast_attribute(item->attributes, ATTRIBUTE_ASM) ? BUILTIN_ASM : BUILTIN_INTRINSIC;
-    return name ? builtin_find(name, id) : *id == BUILTIN_ASM || ast_attribute(item->attributes, ATTRIBUTE_INTRINSIC);
+    FOR_EACH (attribute, item->attributes) {
+        AttributeKind kind = attribute->kind;
+        *id = kind == ATTRIBUTE_ASM         ? BUILTIN_ASM
+              : kind == ATTRIBUTE_INTRINSIC ? BUILTIN_INTRINSIC
+                                            : attribute->builtin;
+        if (kind == ATTRIBUTE_ASM || kind == ATTRIBUTE_INTRINSIC || kind == ATTRIBUTE_BUILTIN)
+            return true;
+    }
+    return false;
 }
 
 // The number in `#[builtin("name", number)]`, or -1.

@@ -42,9 +42,9 @@ typedef struct {
 struct Pending {
     Env callee;         // of a call
     const char *digits; // of a float literal
+    Expr *guess;        // what the node would be if its open literals took their default types
     bool is_exact;      // an integer whose type is still open has this value
     __int128 exact;
-    Expr *guess; // what the node would be if its open literals took their default types
 };
 
 typedef enum { INSTANCE_WAITING, INSTANCE_CHECKING, INSTANCE_DONE } InstanceState;
@@ -74,6 +74,7 @@ typedef struct {
     Expr *implied_unit;
     size_t allowance;  // multiplies the limits on instances and memory, which are for runaways, not for long sources
     Types unlaid;      // met behind a reference while another type was being laid out
+    Instance *top;     // in which each top-level item is checked in turn
     Instance *current; // whose trail follows a new error
     uint32_t errors_trailed, instance_count, deep_count, nesting, layout_depth, bound_depth, type_depth;
     const AstItem *runaway; // the last whose instances nested too deep
@@ -146,9 +147,16 @@ const Type *field_type(Checker *c, const Type *type, uint32_t variant, uint32_t 
 // ---- infer.c
 
 const Type *new_variable(Checker *c, VariableKind may_be);
-// With every bound variable replaced.
-const Type *resolved(Checker *c, const Type *type);
-const Type *type_of(Checker *c, Expr *expr);
+const Type *replace_bound_variables(Checker *c, const Type *type);
+
+static inline const Type *resolved(Checker *c, const Type *type) {
+    return type->has_variable ? replace_bound_variables(c, type) : type;
+}
+
+static inline const Type *type_of(Checker *c, Expr *expr) {
+    return expr->type = resolved(c, expr->type);
+}
+
 // Whether two types have arguments, and could differ in those alone.
 bool type_same_shape(const Type *a, const Type *b);
 bool unify(Checker *c, const Type *a, const Type *b);
@@ -267,7 +275,7 @@ void check_signature_conforms(Checker *c);
 
 // ---- instance.c
 
-Instance *new_instance(Sema *sema, Env env);
+void init_instance(Sema *sema, Instance *instance, Env env);
 Checker enter_instance(Sema *sema, Instance *instance);
 void leave_instance(Checker *c, Instance *outer);
 // `env` is concrete. NULL after an error.

@@ -5,12 +5,20 @@
 
 enum { SMALL_VALUE_BYTES = 256 };
 
-Expr *constant(Checker *c, Span span, const Value *value) {
-    if (!value)
-        return poison(c, span);
-    Expr *expr = new_expr(c, EXPR_CONST, span, value->type);
-    expr->value = value;
+// Makes `expr` that constant, or for NULL an error.
+static bool become(Checker *c, Expr *expr, const Value *value) {
+    if (!value) {
+        *expr = *poison(c, expr->span);
+        return false;
+    }
+    *expr = (Expr){EXPR_CONST, .span = expr->span, .type = value->type, .value = value};
     expr->is_comptime = expr->is_settled = true;
+    return true;
+}
+
+Expr *constant(Checker *c, Span span, const Value *value) {
+    Expr *expr = new_expr(c, EXPR_CONST, span, NULL);
+    become(c, expr, value);
     return expr;
 }
 
@@ -69,11 +77,6 @@ static const Value *interpret(Checker *c, const Expr *expr) {
         return value_intern(c->sema, expr->type, bytes);
     c->instance->function.has_errors = true;
     return NULL;
-}
-
-static bool become(Checker *c, Expr *expr, const Value *value) {
-    *expr = *constant(c, expr->span, value);
-    return value;
 }
 
 static bool settle_operands(Checker *c, Expr *expr) {

@@ -14,12 +14,10 @@ static const AstItem *named_item(const AstPath *path) {
 
 static void file_impl(Sema *sema, const void *trait_or_name, const AstItem *head, Impl *impl) {
     const void *key[] = {trait_or_name, head};
-    Impls *impls = map_get(&sema->impls, (const void *)key, sizeof key);
-    if (!impls) {
-        impls = NEW(sema->arena, Impls);
-        *map_slot(sema->arena, &sema->impls, (const void *)key, sizeof key) = impls;
-    }
-    list_push(sema->arena, impls, impl);
+    void **slot = map_slot(sema->arena, &sema->impls, (const void *)key, sizeof key);
+    if (!*slot)
+        *slot = NEW(sema->arena, Impls);
+    list_push(sema->arena, (Impls *)*slot, impl);
 }
 
 void index_impl(Sema *sema, const AstItem *item) {

@@ -41,10 +41,10 @@ static const Type *resolve_binding(Checker *c, Type *variable) {
     return variable->binding = type;
 }
 
-const Type *resolved(Checker *c, const Type *type) {
+const Type *replace_bound_variables(Checker *c, const Type *type) {
     if (type->binding)
         return resolve_binding(c, (Type *)type);
-    if (!type->has_variable || type->kind == TYPE_VARIABLE)
+    if (type->kind == TYPE_VARIABLE)
         return type;
     const Type **args = NULL;
     for (uint32_t i = 0; i < type->args.count; i++) {
@@ -55,10 +55,6 @@ const Type *resolved(Checker *c, const Type *type) {
             args[i] = arg;
     }
     return args ? type_with_args(c->sema, type, args, type->args.count) : type;
-}
-
-const Type *type_of(Checker *c, Expr *expr) {
-    return expr->type = resolved(c, expr->type);
 }
 
 // The first variable in a resolved type that is `wanted`, or any if that is NULL.

@@ -17,11 +17,8 @@ static const char *instance_name(Sema *sema, Env env) {
     return item->module->file->is_stdlib ? arena_format(sema->arena, "%s::%s", item->module->stem, name) : name;
 }
 
-Instance *new_instance(Sema *sema, Env env) {
-    Instance *instance = NEW(sema->arena, Instance);
-    instance->env = env;
-    instance->function = (Function){.item = env.item, .name = instance_name(sema, env)};
-    return instance;
+void init_instance(Sema *sema, Instance *instance, Env env) {
+    *instance = (Instance){.function = {.item = env.item, .name = instance_name(sema, env)}, .env = env};
 }
 
 Checker enter_instance(Sema *sema, Instance *instance) {
@@ -84,11 +81,12 @@ static Instance *find_instance(Checker *c, Env env, Span use, bool *is_new) {
     bool is_generic = generic_count(env.item) || (env.item->parent && env.item->parent->kind == ITEM_TRAIT);
     if (!is_within_limits(c, env, is_generic ? c->instance->depth + 1 : 0, use))
         return NULL;
-    instance = new_instance(sema, env);
+    instance = NEW(sema->arena, Instance);
+    init_instance(sema, instance, env);
     instance->depth = is_generic ? c->instance->depth + 1 : 0;
     instance->function.is_generic = is_generic;
     instance->function.first_use = c->origin.begin ? c->origin : use;
-    instance->function.first_user = &c->instance->function;
+    instance->function.first_user = c->instance == sema->top ? NULL : &c->instance->function;
     *map_slot(sema->arena, &sema->instances, (const void *)key, sizeof key) = instance;
     return instance;
 }
@@ -207,6 +205,14 @@ static void check_body(Checker *c) {
     check_locals(c);
 }
 
+// The analyses read this list, as walking every body again once it has left the cache is slow.
+static void list_operations(Arena *arena, Exprs *operations, Expr *expr) {
+    FOR_EACH (operand, expr->operands)
+        list_operations(arena, operations, *operand);
+    if (expr->kind == EXPR_CALL || expr->kind == EXPR_LAUNCH || expr->kind == EXPR_BUILTIN || expr->kind == EXPR_BORROW)
+        list_push(arena, operations, expr);
+}
+
 bool check_function(void *context, Function *function, Span use) {
     Sema *sema = context;
     Instance *instance = (Instance *)function, *outer = sema->current;
@@ -228,6 +234,8 @@ bool check_function(void *context, Function *function, Span use) {
         poison(&c, use);
     leave_instance(&c, outer);
     function->body = c.body;
+    if (!function->has_errors)
+        list_operations(sema->arena, &function->operations, c.body);
     instance->state = INSTANCE_DONE;
     return !function->has_errors;
 }

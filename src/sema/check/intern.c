@@ -3,7 +3,7 @@
 
 #include "sema/check/checker.h"
 
-enum { KEY_HEAD = 3, SMALL_KEY = 16 };
+enum { KEY_HEAD = 2, SMALL_KEY = 16 };
 
 static const struct {
     TypeKind kind;
@@ -81,38 +81,39 @@ static Type *build_type(Sema *sema, const Type *shape, const Type *const *args, 
     return type;
 }
 
-const Type *type_with_args(Sema *sema, const Type *shape, const Type *const *args, uint32_t count) {
+static const Type *find_by_hash(Sema *sema, const Type *shape, const Type *const *args, uint32_t count) {
     uintptr_t small[SMALL_KEY];
     uintptr_t *key = KEY_HEAD + count <= SMALL_KEY ? small : NEW_ARRAY(sema->arena, uintptr_t, KEY_HEAD + count);
-    key[0] = (uintptr_t)shape->kind << 1 | shape->is_mutable;
-    key[1] = (uintptr_t)shape->item;
-    key[2] = (uintptr_t)shape->value;
-    for (uint32_t i = 0; i < count; i++) {
-        if (args[i]->kind == TYPE_ERROR)
-            return sema->error;
+    key[0] = shape->kind;
+    key[1] = shape->item ? (uintptr_t)shape->item : (uintptr_t)shape->value;
+    for (uint32_t i = 0; i < count; i++)
         key[KEY_HEAD + i] = (uintptr_t)args[i];
-    }
-    size_t key_bytes = (KEY_HEAD + count) * sizeof *key;
-    Type *type = map_get(&sema->types, key, key_bytes);
-    if (!type) {
-        type = build_type(sema, shape, args, count);
-        *map_slot(sema->arena, &sema->types, key, key_bytes) = type;
-    }
-    return type;
+    void **slot = map_slot(sema->arena, &sema->types, key, (KEY_HEAD + count) * sizeof *key);
+    if (!*slot)
+        *slot = build_type(sema, shape, args, count);
+    return *slot;
 }
 
 // The commonest types are found from their one argument, with no hashing.
 static const Type *wrap(Sema *sema, const Type *inner, TypeKind kind, bool is_mutable) {
     const Type **wrapped = &((Type *)inner)->wrapped[kind == TYPE_TUPLE ? 2 : is_mutable];
-    if (!*wrapped)
-        *wrapped = type_with_args(sema, &(Type){.kind = kind, .is_mutable = is_mutable}, &inner, 1);
-    return *wrapped;
+    if (!*wrapped && inner->kind != TYPE_ERROR)
+        *wrapped = build_type(sema, &(Type){.kind = kind, .is_mutable = is_mutable}, &inner, 1);
+    return *wrapped ? *wrapped : inner;
+}
+
+const Type *type_with_args(Sema *sema, const Type *shape, const Type *const *args, uint32_t count) {
+    if (count == 1 && (shape->kind == TYPE_REF || shape->kind == TYPE_TUPLE))
+        return wrap(sema, args[0], shape->kind, shape->is_mutable);
+    for (uint32_t i = 0; i < count; i++)
+        if (args[i]->kind == TYPE_ERROR)
+            return sema->error;
+    return find_by_hash(sema, shape, args, count);
 }
 
 const Type *type_tuple(Sema *sema, const Type *const *members, uint32_t count) {
-    if (count == 1)
-        return wrap(sema, members[0], TYPE_TUPLE, false);
-    return type_with_args(sema, &(Type){.kind = TYPE_TUPLE}, members, count);
+    static const Type shape = {.kind = TYPE_TUPLE};
+    return type_with_args(sema, &shape, members, count);
 }
 
 const Type *type_around(Sema *sema, TypeKind kind, const Type *element) {
@@ -147,13 +148,10 @@ const Value *value_intern(Sema *sema, const Type *type, const void *bytes) {
     uint8_t *key = key_bytes <= sizeof small ? small : arena_alloc(sema->arena, key_bytes);
     memcpy(key, &type->id, sizeof type->id);
     memcpy(key + sizeof type->id, bytes, type->size);
-    Value *value = map_get(&sema->values, key, key_bytes);
-    if (!value) {
-        value = NEW(sema->arena, Value);
-        *value = (Value){type, arena_copy(sema->arena, bytes, type->size)};
-        *map_slot(sema->arena, &sema->values, key, key_bytes) = value;
-    }
-    return value;
+    void **slot = map_slot(sema->arena, &sema->values, key, key_bytes);
+    if (!*slot)
+        *slot = arena_copy(sema->arena, &(Value){type, arena_copy(sema->arena, bytes, type->size)}, sizeof(Value));
+    return *slot;
 }
 
 const Value *value_of_integer(Sema *sema, const Type *type, __int128 integer) {
@@ -162,8 +160,9 @@ const Value *value_of_integer(Sema *sema, const Type *type, __int128 integer) {
 
 const Value *value_of_text(Sema *sema, const char *text) {
     uint64_t id = text_id(text);
-    if (!map_get(&sema->texts, &id, sizeof id)) {
-        *map_slot(sema->arena, &sema->texts, &id, sizeof id) = (void *)text;
+    void **slot = map_slot(sema->arena, &sema->texts, &id, sizeof id);
+    if (!*slot) {
+        *slot = (void *)text;
         list_push(sema->arena, &sema->program->texts, text);
     }
     return value_intern(sema, sema->scalars[PRIMITIVE_STR], &id);

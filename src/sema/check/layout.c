@@ -157,6 +157,8 @@ static bool lay_out(Checker *c, const Type *subject, Span span) {
 }
 
 bool complete_type(Checker *c, const Type *type, Span span) {
+    if (type->layout == LAYOUT_DONE && !type->has_error)
+        return true;
     Types *unlaid = &c->sema->unlaid;
     uint32_t first = unlaid->count;
     bool is_sound = lay_out(c, type, span);

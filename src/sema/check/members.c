@@ -38,7 +38,7 @@ static Rank rank_of(Checker *c, const Impl *impl, const Type *type) {
         return RANK_BOUND;
     if (container == impl->item)
         return RANK_OWN_TRAIT;
-    return module_imports(c->env.item->module, impl->trait) ? RANK_IMPORTED_TRAIT : RANK_OTHER_TRAIT;
+    return module_sees_trait(c->env.item->module, impl->trait) ? RANK_IMPORTED_TRAIT : RANK_OTHER_TRAIT;
 }
 
 // The arguments of a generic trait. For a function they are inferred from the call; for anything else, the code
@@ -183,12 +183,10 @@ void index_operators(Sema *sema, const AstItem *trait) {
         if (!attribute)
             continue;
         const char *text = attribute->args.items[0]->literal.text;
-        AstItems *functions = map_get(&sema->operators, text, strlen(text));
-        if (!functions) {
-            functions = NEW(sema->arena, AstItems);
-            *map_slot(sema->arena, &sema->operators, text, strlen(text)) = functions;
-        }
-        list_push(sema->arena, functions, *member);
+        void **slot = map_slot(sema->arena, &sema->operators, text, strlen(text));
+        if (!*slot)
+            *slot = NEW(sema->arena, AstItems);
+        list_push(sema->arena, (AstItems *)*slot, *member);
     }
 }
 

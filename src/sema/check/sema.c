@@ -69,7 +69,8 @@ static void check_item(Sema *sema, const AstItem *item) {
     if (item->kind != ITEM_IMPL && item->generics.count)
         return;
     Checker c = {.sema = sema};
-    c = enter_instance(sema, new_instance(sema, env_new(&c, item, NULL)));
+    init_instance(sema, sema->top, env_new(&c, item, NULL));
+    c = enter_instance(sema, sema->top);
     if (item->kind == ITEM_IMPL)
         check_impl(&c, item);
     else
@@ -129,6 +130,7 @@ Program *sema_check(const Package *package, const TargetFacts *target, const Sem
     Program *program = NEW(diags->arena, Program);
     *program = (Program){.target = target, .sources = diags->sources};
     Sema sema = {.arena = diags->arena, .diags = diags, .options = options, .program = program, .root = package->root};
+    sema.top = NEW(sema.arena, Instance);
     sema.allowance = allowance_for(package);
     sema.errors_trailed = diags->error_count;
     sema.comptime = comptime_new(&(ComptimeHost){diags, program, options->comptime_steps, check_function, &sema});

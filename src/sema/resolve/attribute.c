@@ -93,15 +93,17 @@ static bool check_operator(Resolver *resolver, const AstExpr *name) {
     return false;
 }
 
-static bool check_builtin(Resolver *resolver, const AstAttribute *attribute) {
+static bool check_builtin(Resolver *resolver, AstAttribute *attribute) {
     const AstExpr *name = attribute->args.items[0];
     Builtin builtin;
     if (!resolver->module->file->is_stdlib) {
         diag_error(resolver->diags, attribute->span, "only the standard library can use `#[builtin]`");
         return false;
     }
-    if (builtin_find(name->literal.text, &builtin))
+    if (builtin_find(name->literal.text, &builtin)) {
+        attribute->builtin = builtin;
         return true;
+    }
     Suggestion suggestion = {.wanted = name->literal.text};
     for (size_t i = 0; i < BUILTIN_COUNT; i++)
         suggestion_offer(&suggestion, builtin_table[i].name);
@@ -110,7 +112,7 @@ static bool check_builtin(Resolver *resolver, const AstAttribute *attribute) {
     return false;
 }
 
-static bool check_args(Resolver *resolver, const AstAttribute *attribute) {
+static bool check_args(Resolver *resolver, AstAttribute *attribute) {
     FOR_EACH (arg, attribute->args)
         resolve_constant(resolver, *arg, "an attribute");
     switch (attribute->kind) {

@@ -141,7 +141,7 @@ typedef struct {
 
 static void record(const Binding *binding, void *context) {
     const Recorder *recorder = context;
-    if (binding->symbol && binding->symbol->kind == SYMBOL_ITEM)
+    if (binding->symbol && symbol_is_item(binding->symbol, ITEM_TRAIT))
         *map_slot_at(recorder->arena, recorder->imported, binding->symbol->item) = (void *)binding;
 }
 
@@ -149,6 +149,6 @@ void imports_record(Resolver *resolver, Scope *scope) {
     scope_visit(resolver, scope, scope->module, record, &(Recorder){resolver->arena, &scope->imported});
 }
 
-bool module_imports(const Module *module, const AstItem *item) {
-    return map_get_at(&module->scope->imported, item);
+bool module_sees_trait(const Module *module, const AstItem *trait) {
+    return map_get_at(&module->scope->imported, trait);
 }

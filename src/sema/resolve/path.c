@@ -15,9 +15,17 @@ static Found then(Found earlier, Found later) {
     return earlier;
 }
 
+// No import asks for WANT_MEMBER, so none is half followed then, and the answer is final.
 static Found find_predefined(Resolver *resolver, Name name, Want want) {
-    Found found = scope_find(resolver, resolver->prelude->scope, NULL, name, want);
-    return found.symbol ? found : then(found, scope_find_own(resolver, resolver->primitives, NULL, name, want));
+    Found found = {.symbol = want == WANT_MEMBER ? map_get_at(&resolver->predefined, name) : NULL};
+    if (found.symbol)
+        return found;
+    found = scope_find(resolver, resolver->prelude->scope, NULL, name, want);
+    if (!found.symbol)
+        found = then(found, scope_find_own(resolver, resolver->primitives, NULL, name, want));
+    if (want == WANT_MEMBER && found.symbol && !found.rival)
+        *map_slot_at(resolver->arena, &resolver->predefined, name) = (void *)found.symbol;
+    return found;
 }
 
 static Found find_current_module(Resolver *resolver, Module *module) {

@@ -84,6 +84,7 @@ typedef struct {
     const Symbol *std;
     Module *prelude;
     Scope *primitives;
+    Map predefined;    // Name -> Symbol: what those two gave at the end of a path
     Map member_scopes; // AstItem -> Scope
     uint32_t search_count, import_depth;
 
