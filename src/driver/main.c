@@ -35,15 +35,39 @@ typedef struct {
 static void check_target(void *context, size_t index) {
     Compilation *c = context;
     Check *check = &c->checks[index];
+    if (c->programs[index])
+        return;
     check->diags = (Diags){.arena = &check->arena, .sources = &c->sources};
-    c->programs[index] = sema_check(&c->package, c->options.targets.items[index], &c->options.sema, &check->diags);
+    const Program *program = sema_check(&c->package, c->options.targets.items[index], &c->options.sema, &check->diags);
+    if (program->outgrew_trial) {
+        arena_release(&check->arena);
+        *check = (Check){0};
+    } else {
+        c->programs[index] = program;
+    }
+}
+
+// A runaway would take the whole limit on memory for every target at once. So all are first tried with a little, and of
+// those that need more, one must pass alone before the others go on.
+static void check_targets(Compilation *c) {
+    size_t count = c->options.targets.count, large = 0;
+    c->options.sema.is_trial = count > 1;
+    parallel_for(count, c->options.backend.jobs, check_target, c);
+    c->options.sema.is_trial = false;
+    while (large < count && c->programs[large])
+        large++;
+    if (large == count)
+        return;
+    parallel_for(large + 1, 1, check_target, c);
+    if (c->checks[large].diags.error_count == 0)
+        parallel_for(count, c->options.backend.jobs, check_target, c);
 }
 
 static int check(Compilation *c) {
     ResolveStatus status = resolve_package(&c->options.resolve, &c->sources, &c->front_diags, &c->package);
     if (status != RESOLVE_OK && status != RESOLVE_NAME_ERRORS)
         return status == RESOLVE_SYNTAX_ERRORS ? EXIT_PROGRAM_ERROR : EXIT_MISUSE;
-    parallel_for(c->options.targets.count, c->options.backend.jobs, check_target, c);
+    check_targets(c);
     uint32_t errors = c->front_diags.error_count;
     for (size_t i = 0; i < c->options.targets.count; i++)
         errors += c->checks[i].diags.error_count;

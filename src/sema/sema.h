@@ -7,6 +7,7 @@
 typedef struct {
     bool unchecked, fast_math; // as if every function had the attribute
     uint64_t comptime_steps;   // the budget of one evaluation; 0 for the default
+    bool is_trial;             // stop early, and set `outgrew_trial`, if the program needs much memory
 } SemaOptions;
 
 // Checks the root module's exports and every item outside the stdlib that has no generics. Everything returned lives

@@ -156,6 +156,7 @@ typedef struct {
     uint32_t type_count;
     // Every `str` constant, every built-in's format or message, and each source file's `stable_path`.
     LIST(const char *) texts;
+    bool outgrew_trial; // then it and its diagnostics mean nothing
 } Program;
 
 // The id of a text: what a `str` value holds, and what the runtime looks up.

@@ -20,6 +20,7 @@ enum {
     MAX_TYPE_WEIGHT = 1024,
     MAX_TYPE_NESTING = 2048, // through aliases and defaults
     MAX_MEMORY_MIB = 512,
+    TRIAL_MEMORY_MIB = 64, // in place of the first MAX_MEMORY_MIB
     SOURCE_BYTES_PER_ALLOWANCE = 4 << 20,
     MAX_UNROLLED = 65536, // iterations in one instance
     MAX_LANES = 256,

@@ -44,9 +44,12 @@ Expr *report_mismatch(Checker *c, Span span, const Type *expected, const Type *f
 bool may_go_on(Checker *c, Span span) {
     Sema *sema = c->sema;
     size_t limit = MAX_MEMORY_MIB * sema->allowance;
+    if (sema->options->is_trial)
+        limit -= MAX_MEMORY_MIB - TRIAL_MEMORY_MIB;
     if (!sema->has_given_up && sema->arena->reserved >> 20 > limit) {
         report(c, span, "checking this program needs more than %zu MiB of memory, which is the limit", limit);
         sema->has_given_up = true;
+        sema->program->outgrew_trial = sema->options->is_trial;
     }
     if (sema->has_given_up)
         c->instance->function.has_errors = true;
