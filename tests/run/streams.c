@@ -150,6 +150,14 @@ TEST(a_ruda_may_have_over_48_kib_of_shared_memory) {
     FAILS(streams_add(stream, grid, out, UNITS, 1), RUDA_ERROR_TOO_MUCH_SHARED_MEMORY, "1048576 bytes");
 }
 
+TEST(a_kernel_with_no_shared_arrays_may_ask_for_64_kib) {
+    uint32_t *out = zeros();
+    ruda_grid grid = ruda_grid_for(stream, UNITS);
+    grid.shared_bytes = 65536;
+    OK(streams_add(stream, grid, out, UNITS, 1));
+    ck_assert_uint_eq(last_of(stream, out), 1);
+}
+
 typedef struct Shared {
     pthread_barrier_t start;
     ruda_stream *stream;

@@ -183,7 +183,7 @@ TEST(positions_have_64_bits) {
         SKIP("a GPU's plan is too slow on the CPU at this size");
     const int64_t lengths[] = {(INT64_C(1) << 31) - 1, (INT64_C(1) << 32) - 1, (INT64_C(1) << 32) + 5};
     uint8_t *zeros = zero_bytes(lengths[2]);
-    for (uint8_t i = device_is_gpu() ? 0 : 2; i < 3; i++) {
+    for (uint8_t i = 0; i < 3; i++) {
         uint8_t peak = i + 1;
         OK(ruda_upload(stream, zeros + lengths[i] - 1, &peak, 1));
         ck_assert_int_eq(integer_of(RUDA_ARGMAX, vector_of(zeros, RUDA_U8, lengths[i], 1)), lengths[i] - 1);

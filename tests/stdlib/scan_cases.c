@@ -196,7 +196,7 @@ TEST(a_line_of_more_than_2_to_the_32) {
 }
 
 TEST(more_than_2_to_the_32_in_short_lines) {
-    if (!device_is_gpu() || !has_room_for_huge_tensors())
+    if (!has_room_for_huge_tensors())
         SKIP("too large for this device");
     const int64_t outer = (1 << 17) + 1;
     const int64_t inner = 1 << 14;
