@@ -9,6 +9,7 @@
 
 %{
 #define YY_DECL static Token scan(yyscan_t yyscanner, Parser *parser)
+#define YY_FATAL_ERROR(message) ((void)yy_fatal_error, out_of_memory()) // with `nodefault`, nothing else can fail
 #define YY_USER_ACTION parser->lexeme = (Span){parser->lexeme.end, parser->lexeme.end + (uint32_t)yyleng};
 
 #define PLAIN(k) return (Token){.kind = (k), .span = parser->lexeme}
@@ -131,7 +132,7 @@ utf8      [\xC2-\xDF][\x80-\xBF]|[\xE0-\xEF][\x80-\xBF]{2}|[\xF0-\xF4][\x80-\xBF
 
 void lex_begin(Parser *parser) {
     if (yylex_init(&parser->scanner) != 0)
-        yy_fatal_error("rudac: error: out of memory", NULL);
+        out_of_memory();
     yy_scan_bytes(parser->file->text, (int)parser->file->size, parser->scanner);
     parser->lexeme = (Span){parser->file->base, parser->file->base};
 }

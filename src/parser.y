@@ -30,6 +30,7 @@
 #define TYPE(k, s, ...) ast_type(parser, (AstType){.kind = (k), .span = (s), __VA_ARGS__})
 #define PATTERN(k, s, ...) ast_pattern(parser, (AstPattern){.kind = (k), .span = (s), __VA_ARGS__})
 #define ITEM(k, s, ...) ast_item(parser, (AstItem){.kind = (k), .span = (s), __VA_ARGS__})
+#define USE(...) arena_copy(parser->arena, &(AstUse){__VA_ARGS__}, sizeof(AstUse))
 #define BINARY(span, left, op, right) ast_binary(parser, span, AST_BINARY, left, op, right)
 #define PUSH(list, ...) list_push(parser->arena, &(list), __VA_ARGS__)
 #define EMPTY(value) memset(&(value), 0, sizeof(value))
@@ -254,21 +255,21 @@ positional_fields
 positional_field: here visibility type          { $$ = (AstField){NULL, @type, parser_doc(parser, @here.begin, @type.begin), $visibility, $type}; };
 
 use_tree
-  : use_path                                    { $$ = NEW(parser->arena, AstUse); *$$ = (AstUse){@$, .segments = $use_path}; }
-  | use_path "as" name                          { $$ = NEW(parser->arena, AstUse); *$$ = (AstUse){@$, $use_path, .alias = $name.name}; }
-  | use_path "as" '_'                           { $$ = NEW(parser->arena, AstUse); *$$ = (AstUse){@$, $use_path, .alias = parser_name(parser, "_")}; }
+  : use_path                                    { $$ = USE(@$, .segments = $use_path); }
+  | use_path "as" name                          { $$ = USE(@$, $use_path, .alias = $name.name); }
+  | use_path "as" '_'                           { $$ = USE(@$, $use_path, .alias = parser_name(parser, "_")); }
   | use_path "::" use_ending                    { $$ = $use_ending; $$->span = @$; $$->segments = $use_path; }
   | use_ending
   ;
 
 use_ending
-  : '*'                                         { $$ = NEW(parser->arena, AstUse); *$$ = (AstUse){@$, .is_glob = true}; }
+  : '*'                                         { $$ = USE(@$, .is_glob = true); }
   | '{' use_trees '}'                           { $$ = $use_trees; }
   | '{' use_trees ',' '}'                       { $$ = $use_trees; }
   ;
 
 use_trees
-  : use_tree                                    { $$ = NEW(parser->arena, AstUse); *$$ = (AstUse){@$, .is_group = true}; PUSH($$->children, $use_tree); }
+  : use_tree                                    { $$ = USE(@$, .is_group = true); PUSH($$->children, $use_tree); }
   | use_trees ',' use_tree                      { $$ = $1; PUSH($$->children, $use_tree); }
   ;
 

@@ -34,10 +34,6 @@ __attribute__((format(printf, 2, 3))) static LLVMValueRef refuse(const Foreign *
     return NULL;
 }
 
-static const char *plural(unsigned count) {
-    return count == 1 ? "" : "s";
-}
-
 static bool is_kind(LLVMTypeRef type, LLVMTypeKind kind) {
     return LLVMGetTypeKind(type) == kind;
 }

@@ -3,6 +3,7 @@
 // Anything that can fail gives a status, and a function returns the first bad one at once; the stub cleans up. A plain
 // fn that host code calls is compiled in the same way, so a failed check in it ends the call too.
 #include "lower/host.h"
+#include "lower/internal.h"
 #include "lower/ir.h"
 
 #include <assert.h>
@@ -146,9 +147,21 @@ static Val lower_launch(Lowering *l, const Expr *expr, const Val *args) {
     return val_nothing(expr->type);
 }
 
-static Val lower_real_call(Lowering *l, const Function *callee, const Val *args) {
+// The ruda_call lives in the stub's frame, and `buffer` in this one.
+static void limit_recursion(Lowering *l, LLVMValueRef buffer, Span span) {
+    LLVMValueRef top = LLVMBuildPtrToInt(l->builder, this_call(l), l->i64, "");
+    LLVMValueRef used = ir_binary(l, LLVMSub, top, LLVMBuildPtrToInt(l->builder, buffer, l->i64, ""));
+    Fault fault = fault_at(l, RUDA_FAULT_ASSERT, span);
+    fault.message = ir_i64(l, text_id(RECURSION_FAULT));
+    lower_check(l, ir_compare(l, LLVMIntSLT, used, ir_i64(l, RECURSION_STACK_BYTES)), &fault);
+}
+
+static Val lower_real_call(Lowering *l, const Function *callee, const Val *args, Span span) {
+    const HostCode *host = l->user;
     uint64_t size;
     LLVMValueRef buffer = begin_arguments(l, callee, args, &size);
+    if (callee->is_recursive && host->current->is_recursive)
+        limit_recursion(l, buffer, span);
     LLVMValueRef result = callee->result->size ? lower_slot(l, callee->result) : LLVMConstNull(l->ptr);
     LLVMValueRef code = want(l, callee, LLVMInternalLinkage);
     LLVMValueRef status = LLVMBuildCall2(l->builder, host_fn_type(l), code, VALUES(this_call(l), buffer, result), "");
@@ -178,7 +191,7 @@ static Val lower_host_call(Lowering *l, const Expr *expr, const Val *args) {
     unsigned budget = EXPANDED_NODES;
     if (expr->callee->kind == FUNCTION_PLAIN && fits_budget(expr->callee->body, &budget))
         return lower_call(l, expr->callee, args, expr->span);
-    return lower_real_call(l, expr->callee, args);
+    return lower_real_call(l, expr->callee, args, expr->span);
 }
 
 // ---- Built-ins

@@ -156,7 +156,7 @@ static bool read_variant(Reader *reader, const Type *type, uint8_t *bytes) {
             return !type->variants.items[tag].count || read_fields(reader, type->variants.items[tag], bytes);
         }
     }
-    return refuse(reader, "`%s` is not one of %s", word, known ? known : "its variants");
+    return refuse(reader, "`%s` is not one of %s", word, known);
 }
 
 // ---- Arrays

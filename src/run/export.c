@@ -82,17 +82,18 @@ static bool choose_grid(const Session *session, const Export *export, ruda_grid 
     return true;
 }
 
+static bool cannot_load(const char *cause) {
+    return misuse("cannot load the compiled code: %s", cause);
+}
+
 // The file stays open, under a name that a debugger can open too.
-static void *load_library(Arena *arena, Bytes library) {
+static bool load_library(Arena *arena, Bytes library, const char *symbol, Call *call) {
     int file = memfd_create("kernels", MFD_CLOEXEC);
-    if (file < 0 || write(file, library.data, library.size) != (ssize_t)library.size) {
-        misuse("cannot hold the compiled code in memory: %s", strerror(errno));
-        return NULL;
-    }
+    if (file < 0 || write(file, library.data, library.size) != (ssize_t)library.size)
+        return cannot_load(strerror(errno));
     void *handle = dlopen(arena_format(arena, "/proc/%d/fd/%d", (int)getpid(), file), RTLD_NOW);
-    if (!handle)
-        misuse("cannot load the compiled code: %s", dlerror());
-    return handle;
+    call->stub = handle ? dlsym(handle, symbol) : NULL;
+    return call->stub || cannot_load(dlerror());
 }
 
 static bool load_stub(const Session *session, const Export *export, BackendOutput object, Call *call) {
@@ -102,11 +103,8 @@ static bool load_stub(const Session *session, const Export *export, BackendOutpu
     const char *problem = tool_run(session->arena, argv, (Bytes){object.data, object.size}, &library);
     if (problem)
         return misuse("%s", problem);
-    void *handle = load_library(session->arena, library);
-    if (!handle)
-        return false;
-    call->stub = dlsym(handle, arena_format(session->arena, "%s_%s", session->options->backend.prefix, export->name));
-    return call->stub || misuse("cannot load the compiled code: %s", dlerror());
+    const char *symbol = arena_format(session->arena, "%s_%s", session->options->backend.prefix, export->name);
+    return load_library(session->arena, library, symbol, call);
 }
 
 static ruda_status start_call(ruda_stream *stream, const void *context) {

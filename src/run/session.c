@@ -15,11 +15,12 @@ static bool succeeds(ruda_status status) {
 bool session_open(Session *session) {
     const Options *options = session->options;
     const char *name = options->run.device || !options->backend.sanitize ? options->run.device : "cpu";
+    if (options->backend.sanitize && strncmp(name, "cpu", strlen("cpu")) != 0)
+        return misuse("--sanitize works on the CPU, not on `%s`", name);
     if (!succeeds(ruda_device_open(name, &session->device)))
         return false;
     session->stream = ruda_device_stream(session->device);
-    return !options->backend.sanitize || strcmp(ruda_device_describe(session->device)->target, "cpu") == 0 ||
-           misuse("--sanitize works on the CPU, not on `%s`", name);
+    return true;
 }
 
 void session_close(Session *session) {

@@ -135,6 +135,7 @@ struct Function {
     // Set by analysis, for what the exports reach.
     Functions callees;     // called, in order of first call
     Functions launched;    // kernels
+    bool is_recursive;     // which only host code may be
     unsigned effects;      // Effect bits
     uint64_t shared_bytes; // a kernel's static shared memory, its callees' included
 };
@@ -158,6 +159,10 @@ typedef struct {
     LIST(const char *) texts;
     bool outgrew_trial; // then it and its diagnostics mean nothing
 } Program;
+
+// How much of its caller's stack a call from C may fill by recursing, and the text of the fault if it would take more.
+enum { RECURSION_STACK_BYTES = 1 << 20 };
+extern const char RECURSION_FAULT[];
 
 // The id of a text: what a `str` value holds, and what the runtime looks up.
 uint64_t text_id(const char *text);

@@ -107,6 +107,10 @@ static inline const Type *type_lane(const Type *type) {
     return type->kind == TYPE_VECTOR ? type->element : type;
 }
 
+static inline uint64_t round_up(uint64_t size, uint64_t align) {
+    return (size + align - 1) / align * align;
+}
+
 // The type as a user writes it.
 const char *type_text(Arena *arena, const Type *type);
 

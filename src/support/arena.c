@@ -14,6 +14,11 @@ struct ArenaChunk {
     _Alignas(ARENA_MAX_ALIGNMENT) char bytes[];
 };
 
+_Noreturn void out_of_memory(void) {
+    fputs("rudac: error: out of memory\n", stderr);
+    exit(2);
+}
+
 // Touching memory for the first time costs several times as much in small pages.
 static void *map_huge_pages(size_t size) {
     void *pages = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
@@ -27,10 +32,8 @@ static ArenaChunk *add_chunk(Arena *arena, size_t size) {
     if (size >= LEAST_MAPPED)
         size = (size + HUGE_PAGE - 1) / HUGE_PAGE * HUGE_PAGE;
     ArenaChunk *chunk = size >= LEAST_MAPPED ? map_huge_pages(size) : calloc(1, size);
-    if (!chunk) {
-        fputs("rudac: error: out of memory\n", stderr);
-        exit(2);
-    }
+    if (!chunk)
+        out_of_memory();
     chunk->previous = arena->chunks;
     chunk->size = size;
     arena->chunks = chunk;

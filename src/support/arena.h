@@ -58,6 +58,8 @@ char *arena_format(Arena *arena, const char *format, ...) __attribute__((format(
 char *arena_vformat(Arena *arena, const char *format, va_list args);
 void arena_release(Arena *arena);
 
+_Noreturn void out_of_memory(void);
+
 #define NEW(arena, T) ((T *)arena_alloc(arena, sizeof(T)))
 #define NEW_ARRAY(arena, T, count) ((T *)arena_alloc(arena, sizeof(T) * (count)))
 #define COUNT_OF(array) (sizeof(array) / sizeof *(array))

@@ -24,14 +24,7 @@ void diag_error(Diags *diags, Span span, const char *format, ...) __attribute__(
 void diag_warning(Diags *diags, Span span, const char *format, ...) __attribute__((format(printf, 3, 4)));
 void diag_note(Diags *diags, Span span, const char *format, ...) __attribute__((format(printf, 3, 4)));
 
-// Finds the name that a misspelling was meant to be: set `wanted`, offer each candidate, then read `best`.
-typedef struct {
-    const char *wanted;
-    const char *best; // NULL while nothing is close enough
-    size_t distance;
-} Suggestion;
-
-void suggestion_offer(Suggestion *suggestion, const char *candidate);
-
-// "; did you mean `x`?", or "" when nothing was close.
-const char *suggestion_text(Arena *arena, const Suggestion *suggestion);
+// The ending of a noun that follows `count`.
+static inline const char *plural(uint64_t count) {
+    return count == 1 ? "" : "s";
+}

@@ -45,6 +45,16 @@ TEST(host_fns_recurse_and_pass_failure_up) {
     ck_assert_int_eq(slot(out, 0), 6765);
 }
 
+TEST(recursion_ends_before_the_stack_does) {
+    int64_t *out = new_slots();
+    const char *cause = "recursion has filled 1 MiB of the stack, which is the limit";
+    FAILS(host_fns_recurse(stream, INT64_MAX, out, SLOTS), RUDA_ERROR_KERNEL_FAULT, cause);
+    FAILS(host_fns_parity(stream, UINT64_MAX, out, SLOTS), RUDA_ERROR_KERNEL_FAULT, cause);
+    FAILS(host_fns_for_ever(stream), RUDA_ERROR_KERNEL_FAULT, cause);
+    OK(host_fns_parity(stream, 1000, out, SLOTS));
+    ck_assert_int_eq(slot(out, 0), 1);
+}
+
 TEST(structs_slices_and_references_cross_calls) {
     int64_t *out = new_slots();
     OK(host_fns_through_results(stream, 3, out, SLOTS));

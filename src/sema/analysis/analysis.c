@@ -20,6 +20,9 @@ static void list_kernels(Analysis *analysis) {
         Function *function = reached.items[i];
         if (function->kind == FUNCTION_KERNEL)
             list_push(analysis->arena, &analysis->program->kernels, function);
+        function->is_recursive = analysis->components.items[facts_of(analysis, function)->component].is_recursive;
+        if (function->is_recursive)
+            list_push(analysis->arena, &analysis->program->texts, RECURSION_FAULT);
         FOR_EACH (kernel, function->launched) {
             reach(analysis, &reached, *kernel);
         }

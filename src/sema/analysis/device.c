@@ -84,7 +84,7 @@ typedef struct {
 
 static void add_shared(SharedTotal *total, const Function *function, const Local *local) {
     uint64_t align = local->align > local->type->align ? local->align : local->type->align;
-    total->bytes = ((total->bytes + align - 1) / align * align) + local->type->size;
+    total->bytes = round_up(total->bytes, align) + local->type->size;
     if (!total->largest || local->type->size > total->largest->type->size) {
         total->largest = local;
         total->owner = function;

@@ -69,7 +69,7 @@ Expr *check_constructor(Checker *c, Named named, AstExprs args, Span span, const
     const AstVariant *variant = variant_of(named);
     if (args.count != variant->fields.count)
         return report(c, span, "`%s` has %u field%s, not %u", variant->name, variant->fields.count,
-                      variant->fields.count == 1 ? "" : "s", args.count);
+                      plural(variant->fields.count), args.count);
     uint32_t deferred = c->instance->deferred.count;
     Expr *expr = new_variant(c, named, span, expected);
     for (uint32_t i = 0; i < args.count; i++) {

@@ -1,4 +1,4 @@
-// Calls of built-ins: the answers that sema gives itself, and the rules that a signature cannot state.
+// Calls of built-ins, and the rules for them that a signature cannot state.
 #include "sema/check/checker.h"
 
 static const char *attribute_text(const AstItem *item, AttributeKind kind, uint32_t index) {
@@ -20,68 +20,9 @@ bool builtin_of(const AstItem *item, Builtin *id) {
     return false;
 }
 
-// The number in `#[builtin("name", number)]`, or -1.
-static int fixed_option(const AstItem *item) {
+int builtin_fixed_option(const AstItem *item) {
     const AstAttribute *attribute = ast_attribute(item->attributes, ATTRIBUTE_BUILTIN);
     return attribute && attribute->args.count > 1 ? (int)attribute->args.items[1]->literal.integer : -1;
-}
-
-static Expr *answer_layout(Checker *c, Builtin id, Env env, const Expr *call) {
-    if (!make_concrete(c, &env, call->span))
-        return poison(c, call->span);
-    const Type *type = env.args[0];
-    if (id == BUILTIN_SAME_TYPE)
-        return new_bool(c, call->span, type == env.args[1]);
-    if (!complete_type(c, type, call->span))
-        return poison(c, call->span);
-    return integer_constant(c, call->span, call->type, id == BUILTIN_SIZE_OF ? type->size : type->align);
-}
-
-static bool has_no_effect(const Expr *expr) {
-    bool only_selects =
-        expr->kind == EXPR_BORROW || expr->kind == EXPR_DEREF || expr->kind == EXPR_FIELD || expr->kind == EXPR_CAST;
-    return expr->is_comptime || expr->kind == EXPR_LOCAL || (only_selects && has_no_effect(expr->operands.items[0]));
-}
-
-static Expr *answer_length(Checker *c, Expr *call) {
-    Expr *sequence = call->operands.items[0], *block = new_block(c, call->span);
-    const Type *length = known(c, type_of(c, sequence)->element->args.items[1], call->span);
-    if (length->kind == TYPE_ERROR)
-        return poison(c, call->span);
-    if (!has_no_effect(sequence))
-        add_operand(c, block, sequence);
-    return close_block(c, block, integer_constant(c, call->span, call->type, value_integer(length->value)));
-}
-
-static Expr *answer_target_has(Checker *c, const Expr *call) {
-    const Value *name = comptime_value(c, call->operands.items[call->operands.count - 1]);
-    if (!name)
-        return poison(c, call->span);
-    const Program *program = c->sema->program;
-    return new_bool(c, call->span, target_has(program->target, value_text(c->sema->arena, program, name)));
-}
-
-Expr *answer_builtin(Checker *c, Builtin id, Env env, Expr *call) {
-    const TargetFacts *target = c->sema->program->target;
-    const uint32_t facts[] = {target->vendor, target->arch, target->max_shared_bytes, target->plane_dim};
-    switch (id) {
-    case BUILTIN_SIZE_OF:
-    case BUILTIN_ALIGN_OF:
-    case BUILTIN_SAME_TYPE:
-        return answer_layout(c, id, env, call);
-    case BUILTIN_ARRAY_LEN:
-        return answer_length(c, call);
-    case BUILTIN_SPLAT:
-        return fold(c, new_unary(c, EXPR_REPEAT, call->span, call->type, call->operands.items[0]));
-    case BUILTIN_TARGET_FACT:
-        return integer_constant(c, call->span, call->type, facts[(unsigned)fixed_option(env.item) % COUNT_OF(facts)]);
-    case BUILTIN_TARGET_NAME:
-        return constant(c, call->span, value_of_text(c->sema, target->name));
-    case BUILTIN_TARGET_HAS:
-        return answer_target_has(c, call);
-    default:
-        return NULL;
-    }
 }
 
 static bool is_plain_data(const Type *type) {
@@ -150,8 +91,8 @@ static BuiltinUse describe_use(Builtin id, Env env) {
     BuiltinUse use = {.id = id, .constraint = attribute_text(env.item, ATTRIBUTE_ASM, 1)};
     use.text = attribute_text(env.item, id == BUILTIN_ASM ? ATTRIBUTE_ASM : ATTRIBUTE_INTRINSIC, 0);
     uint32_t count = 0;
-    if (fixed_option(env.item) >= 0)
-        use.options[count++] = (uint32_t)fixed_option(env.item);
+    if (builtin_fixed_option(env.item) >= 0)
+        use.options[count++] = (uint32_t)builtin_fixed_option(env.item);
     Types args = env_args(env);
     FOR_EACH (arg, args)
         if ((*arg)->kind == TYPE_VALUE && !use.text && count < COUNT_OF(use.options))

@@ -32,8 +32,7 @@ static bool pass_arguments(Checker *c, Call *call, AstExprs args) {
     const AstItem *item = call->callee.env.item;
     uint32_t wanted = item->params.count - call->given;
     if (args.count != wanted) {
-        report(c, call->expr->span, "`%s` takes %u argument%s, not %u", item->name, wanted, wanted == 1 ? "" : "s",
-               args.count);
+        report(c, call->expr->span, "`%s` takes %u argument%s, not %u", item->name, wanted, plural(wanted), args.count);
         diag_note(c->sema->diags, item->span, "it is declared here");
         return false;
     }

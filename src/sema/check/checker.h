@@ -10,6 +10,7 @@
 #include "sema/comptime/comptime.h"
 #include "sema/sema.h"
 #include "support/map.h"
+#include "support/suggestion.h"
 
 enum {
     MAX_INSTANCE_DEPTH = 128,
@@ -116,6 +117,8 @@ Expr *poison(Checker *c, Span span);
 // Reports, and is false.
 #define refuse(...) (report(__VA_ARGS__), false)
 Expr *report_mismatch(Checker *c, Span span, const Type *expected, const Type *found);
+// For generic arguments past the `count` that `name` takes.
+Expr *report_extra_generics(Checker *c, Name name, AstTypes given, uint32_t count);
 // False once the checker has given up, as it does here if it has used too much memory.
 bool may_go_on(Checker *c, Span span);
 // Ends the errors so far with the current instance's trail.
@@ -179,12 +182,17 @@ const Type *defer(Checker *c, const AstType *type, const AstExpr *value, const T
 void retry_deferred(Checker *c, uint32_t first);
 void finish_deferred(Checker *c);
 
+// ---- literals.c
+
+Expr *untyped_integer(Checker *c, Span span, __int128 integer, const Type *expected);
+Expr *check_literal(Checker *c, const AstExpr *ast, const Type *expected);
+// For a literal whose type is known by now. NULL if it does not fit, which is reported.
+const Value *literal_value(Checker *c, const Expr *literal);
+
 // ---- constant.c
 
 Expr *constant(Checker *c, Span span, const Value *value);
 Expr *integer_constant(Checker *c, Span span, const Type *type, __int128 integer);
-Expr *untyped_integer(Checker *c, Span span, __int128 integer, const Type *expected);
-Expr *check_literal(Checker *c, const AstExpr *ast, const Type *expected);
 // Marks an operator over comptime operands as comptime, and computes it if their types are known.
 Expr *fold(Checker *c, Expr *expr);
 // Resolves everything pending in `expr`. False if it holds an error.
@@ -315,8 +323,9 @@ Local *declare(Checker *c, Expr *block, Name name, Expr *value, bool is_mutable)
 // An expression that can be used many times and keeps the value that `value` has now.
 Expr *spill(Checker *c, Expr *block, Expr *value);
 bool is_error(const Expr *expr);
+bool diverges(Checker *c, Expr *expr);
 
-// ---- expr.c
+// ---- expr.c, coerce.c
 
 // `expected` is a hint, and may be NULL; `check_as` also converts the result to it.
 Expr *check_expr(Checker *c, const AstExpr *ast, const Type *expected);
@@ -371,7 +380,7 @@ Expr *check_record(Checker *c, const AstExpr *ast, const Type *expected);
 Expr *check_constructor(Checker *c, Named named, AstExprs args, Span span, const Type *expected);
 bool require_shape(Checker *c, Named named, VariantShape shape, Span span);
 
-// ---- calls.c, builtin_calls.c, format.c
+// ---- calls.c, builtin_calls.c, builtin_answers.c, format.c
 
 Expr *check_call(Checker *c, const AstExpr *ast, const Type *expected);
 Expr *check_method(Checker *c, const AstExpr *ast);
@@ -387,13 +396,15 @@ bool require_host(Checker *c, Span span, const char *what);
 
 // Whether `item` is a built-in, asm or an intrinsic.
 bool builtin_of(const AstItem *item, Builtin *id);
+// The number in `#[builtin("name", number)]`, or -1.
+int builtin_fixed_option(const AstItem *item);
 // Replaces a call of a built-in that sema itself answers; NULL for any other.
 Expr *answer_builtin(Checker *c, Builtin id, Env env, Expr *call);
 // Turns `call` into the built-in that `env` declares.
 bool finish_builtin(Checker *c, Builtin id, Env env, Expr *call);
 Expr *check_formatted(Checker *c, Builtin id, const AstExpr *ast);
 
-// ---- control.c, loops.c
+// ---- blocks.c, choices.c, loops.c, jumps.c
 
 // The one type of several arms. It is NULL until an arm that finishes gives it.
 Expr *join(Checker *c, const Type **type, Expr *arm);

@@ -80,8 +80,7 @@ void bind_generics(Checker *c, Env *env, const AstSegment *segment, bool use_def
     const AstItem *item = env->item;
     AstTypes given = segment ? segment->args : (AstTypes){0};
     if (given.count > item->generics.count)
-        report(c, given.items[item->generics.count]->span, "`%s` takes %u generic argument%s, not %u", item->name,
-               item->generics.count, item->generics.count == 1 ? "" : "s", given.count);
+        report_extra_generics(c, item->name, given, item->generics.count);
     for (uint32_t i = 0; i < item->generics.count; i++)
         env->args[outer_count(item) + i] = bind_generic(c, *env, &item->generics.items[i],
                                                         i < given.count ? given.items[i] : NULL, use_defaults, span);

@@ -10,10 +10,6 @@ enum { POINTER_BYTES = 8, MAX_VECTOR_ALIGN = 16 };
 
 static bool lay_out(Checker *c, const Type *subject, Span span);
 
-static uint64_t round_up(uint64_t size, uint64_t align) {
-    return (size + align - 1) / align * align;
-}
-
 static bool hold(Checker *c, Type *type, const Type *part, Span span) {
     if (!lay_out(c, part, span))
         return false;

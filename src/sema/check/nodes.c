@@ -8,6 +8,10 @@ bool is_error(const Expr *expr) {
     return type->kind == TYPE_ERROR;
 }
 
+bool diverges(Checker *c, Expr *expr) {
+    return type_of(c, expr)->kind == TYPE_NEVER;
+}
+
 Expr *new_expr(Checker *c, ExprKind kind, Span span, const Type *type) {
     Expr *expr = NEW(c->sema->arena, Expr);
     *expr = (Expr){.kind = kind, .span = span, .type = type, .is_checked = c->is_checked};

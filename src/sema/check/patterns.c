@@ -60,8 +60,7 @@ static bool place_positional(Checker *c, const AstPattern *ast, const AstPattern
         if (ast->members.items[i]->kind == AST_PATTERN_REST)
             rest = i;
     if (rest < given ? given - 1 > count : given != count)
-        return refuse(c, ast->span, "this pattern has %u field%s, but its value has %u", given, given == 1 ? "" : "s",
-                      count);
+        return refuse(c, ast->span, "this pattern has %u field%s, but its value has %u", given, plural(given), count);
     for (uint32_t i = 0; i < given; i++)
         if (i != rest)
             members[i < rest ? i : count - (given - i)] = ast->members.items[i];

@@ -41,6 +41,11 @@ Expr *report_mismatch(Checker *c, Span span, const Type *expected, const Type *f
     return report(c, span, "expected `%s`, found `%s`%s", TEXT(c, expected), TEXT(c, found), advice);
 }
 
+Expr *report_extra_generics(Checker *c, Name name, AstTypes given, uint32_t count) {
+    return report(c, given.items[count]->span, "`%s` takes %u generic argument%s, not %u", name, count, plural(count),
+                  given.count);
+}
+
 bool may_go_on(Checker *c, Span span) {
     Sema *sema = c->sema;
     size_t limit = MAX_MEMORY_MIB * sema->allowance;

@@ -80,9 +80,7 @@ const Type *resolve_argument(Checker *c, const AstType *ast, const Type *value_t
 static const Type *primitive_type(Checker *c, Primitive primitive, const AstSegment *segment) {
     uint32_t count = primitive <= PRIMITIVE_STR ? 0 : primitive == PRIMITIVE_VECTOR ? 2 : 1;
     if (segment->args.count > count)
-        return report(c, segment->args.items[count]->span, "`%s` takes %u generic argument%s, not %u", segment->name,
-                      count, count == 1 ? "" : "s", segment->args.count)
-            ->type;
+        return report_extra_generics(c, segment->name, segment->args, count)->type;
     if (count == 0)
         return c->sema->scalars[primitive];
     const Type *args[2];

@@ -23,6 +23,8 @@ Comptime *comptime_new(const ComptimeHost *host) {
     if (host->max_steps > INT64_MAX)
         machine->host.max_steps = INT64_MAX;
     machine->memory = calloc(1, MEMORY_BYTES); // the system gives pages only as they are touched
+    if (!machine->memory)
+        out_of_memory();
     machine->locals_end = LOCAL_ALIGN;
     machine->operands_start = MEMORY_BYTES;
     return machine;
@@ -163,8 +165,6 @@ static bool copy_constant(const Type *type, const uint8_t *from, uint8_t *to) {
 }
 
 static bool evaluate_constant(Comptime *machine, const Expr *expr, uint8_t *result) {
-    if (!machine->memory)
-        return machine_fail(machine, expr->span, "there is no memory left for compile-time evaluation");
     if (expr->type->kind == TYPE_INT || expr->type->kind == TYPE_FLOAT)
         return evaluate(machine, expr, result);
     const uint8_t *value = evaluate_operand(machine, expr);

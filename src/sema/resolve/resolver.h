@@ -6,6 +6,7 @@
 
 #include "parse.h"
 #include "sema/resolve/resolve.h"
+#include "support/suggestion.h"
 
 typedef enum { BINDING_PENDING, BINDING_IN_PROGRESS, BINDING_DONE } BindingState;
 
@@ -181,11 +182,14 @@ void imports_record(Resolver *resolver, Scope *scope);
 Found find_in_module(Resolver *resolver, Module *module, Name name, Want want);
 Found find_first_of_import(Resolver *resolver, Module *module, const AstSegment *segment, Want want);
 Found find_inside(Resolver *resolver, Scope *scope, const Module *viewer, const AstSegment *segment, Want want);
-// Gives the symbol if `found` is one clear answer, and reports otherwise.
-const Symbol *expect_found(Resolver *resolver, Found found, const Lookup *lookup);
 // These two accept NULL.
 void resolve_path(Resolver *resolver, AstPath *path);
 void resolve_trait_path(Resolver *resolver, AstPath *path);
+
+// ---- not_found.c
+
+// Gives the symbol if `found` is one clear answer, and reports otherwise.
+const Symbol *expect_found(Resolver *resolver, Found found, const Lookup *lookup);
 
 // ---- local.c
 
