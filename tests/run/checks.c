@@ -142,3 +142,10 @@ TEST(logic_short_circuits) {
     OK(checks_short_circuit(stream, one, counting_words(2), 2, 0, out, 2));
     EXPECT_WORDS(out, 2, i);
 }
+
+TEST(a_step_of_zero_is_a_fault_and_the_loop_ends) {
+    uint32_t *out = zeroed_words(2);
+    OK(checks_stride(stream, one, 0, out, 2));
+    FAULTS("a loop's step must be positive");
+    EXPECT_WORDS(out, 2, i == 0);
+}

@@ -87,7 +87,8 @@ TEST(an_absent_variant_is_not_checked) {
 
 TEST(a_tag_out_of_range_is_refused) {
     stubs_Sum sum = {{{0}, {.tag = 3}}};
-    REFUSED(stubs_nested(stream, one_unit(), sum, new_slots(), SLOTS), "`sum` holds an enum whose tag is 3");
+    REFUSED(stubs_nested(stream, one_unit(), sum, new_slots(), SLOTS),
+            "`sum` holds an enum whose tag is 3, but that enum has only 3 variants");
     ruda_array100_stubs_Sign signs = {0};
     OK(stubs_signs(stream, signs));
     signs.lanes[99].tag = 2;

@@ -1,5 +1,6 @@
 // How diagnostics are laid out, and which names are suggested.
 #include "support/diag_print.h"
+#include "support/suggestion.h"
 #include "support/test.h"
 
 #include <stdlib.h>

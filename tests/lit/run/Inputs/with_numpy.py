@@ -74,30 +74,46 @@ def lanes() -> None:
     assert "must have length 4" in rudac("k.rk", "k", save("x.npy", array.T), status=2)
 
 
-def refused(content: bytes, cause: str) -> None:
+def refused(content: bytes, cause: str, operation: str = "sum") -> None:
     Path("bad.npy").write_bytes(content)
-    message = rudac("std", "sum", "bad.npy", status=2)
-    assert f"`bad.npy` {cause}" in message, (content, message)
+    message = rudac("std", operation, "bad.npy", status=2)
+    assert message == f"rudac: error: {cause}\n", (content, message)
+
+
+def unread(content: bytes, fault: str) -> None:
+    refused(content, f"argument `x`: `bad.npy` {fault}")
+
+
+def saved(array: Any) -> bytes:
+    return Path(save("x.npy", array, 2)).read_bytes()
 
 
 def bad_files() -> None:
-    good = Path(save("x.npy", np.arange(6.0).reshape(2, 3), 2)).read_bytes()
-    for length in (1, 6, 7, 8, 11, 12, 50, 127, 128, len(good) - 1):
-        refused(good[:length], "is truncated")
-    refused(b"", "is empty")
-    refused(b"1,2,3\n", "is not a .npy file")
-    refused(good + good, "is too long")
-    refused(good[:6] + b"\4" + good[7:], "has format version 4.0")
+    good = saved(np.arange(6.0).reshape(2, 3))
+    for length in (1, 6, 7, 8, 11, 12, 50, 127):
+        unread(good[:length], "is truncated: it ends inside its header")
+    unread(good[:128], "is truncated: its shape needs 48 bytes of data, and it has 0")
+    unread(good[:-1], "is truncated: its shape needs 48 bytes of data, and it has 47")
+    unread(good + good, "is too long: its shape needs 48 bytes of data, and it has 224")
+    unread(b"", "is empty")
+    unread(b"1,2,3\n", "is not a .npy file")
+    unread(good[:6] + b"\4" + good[7:], "has format version 4.0; versions 1.0 to 3.0 can be read")
     for old, new in ((b"shape", b"shake"), (b"(2, 3)", b"(2,-3)"), (b"False", b"Maybe"), (b"}", b" ")):
-        refused(good.replace(old, new), "has a damaged header")
-    refused(good.replace(b"3), }" + b" " * 19, b"9" * 20 + b"), }"), "has a shape that is too large")
-    for dtype, cause in (("c8", "has the dtype '<c8'"), ("O", "has the dtype '|O'"), ("i4,f4", "has a structured")):
-        refused(Path(save("x.npy", np.zeros(2, dtype))).read_bytes(), cause)
-    refused(Path(save("x.npy", np.zeros((1,) * 9))).read_bytes(), "has more than 8 axes")
+        unread(good.replace(old, new), "has a damaged header")
+    unread(good.replace(b"3), }" + b" " * 19, b"9" * 20 + b"), }"), "has a shape that is too large for any file")
+    for dtype in ("<c8", "|O"):
+        fault = f"has the dtype '{dtype}'; only bools, integers and floats of up to 64 bits can be read"
+        unread(saved(np.zeros(2, dtype)), fault)
+    unread(saved(np.zeros(2, "i4,f4")), "has a structured dtype; only bools, integers and floats can be read")
+    refused(saved(np.zeros((1,) * 9)), "argument `x`: `bad.npy` has more than 8 axes")
+    unread(saved(np.zeros((1,) * 10)), "has more than 9 axes")
+    refused(saved(np.zeros((0, 1 << 62), "u1")), "the result is too large for any memory", "cumsum")
     np.savez("x.npz", np.zeros(2))
-    refused(Path("x.npz").read_bytes(), "is a zip archive")
-    Path("k.rk").write_text("export kernel k(x: &[f32]) {}")
-    assert "`x.npy` holds f64, not f32" in rudac("k.rk", "k", save("x.npy", np.zeros(2)), status=2)
+    unread(Path("x.npz").read_bytes(), "is a zip archive, such as numpy.savez writes; unzip it for its .npy files")
+    Path("k.rk").write_text("export kernel k(_x: &[Vector<f32, 4>]) {}")
+    assert "`x.npy` holds f64, not Vector<f32, 4>" in rudac("k.rk", "k", save("x.npy", np.zeros(2)), status=2)
+    message = rudac("k.rk", "k", save("x.npy", np.zeros(2, "f4")), status=2)
+    assert "the last axis of `x.npy` must have length 4, to hold `Vector<f32, 4>`" in message
 
 
 def operations() -> None:
