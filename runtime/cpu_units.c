@@ -1,4 +1,4 @@
-// The units of one ruda on the CPU, when they are coroutines: who runs next, and what they exchange.
+// The units of one ruda or cluster on the CPU, when they are coroutines: who runs next, and what they exchange.
 //
 // Each unit runs until it stops at a site. Within a plane the lanes at the lowest site are served together, since no
 // lane that is further on can come back to it without first stopping at the end of a loop. So a plane operation covers
@@ -16,11 +16,11 @@ typedef struct {
 
 // Where a plane's lanes stand. Lanes that have returned are in no set.
 typedef struct {
-    Lanes at_ruda, at_plane, spinning;
+    Lanes at_cluster, at_ruda, at_plane, spinning;
     Lanes lowest; // those at the lowest site that is not a barrier
 } Survey;
 
-typedef enum { PLANE_RETURNED, PLANE_AT_BARRIER, PLANE_SPINNING } PlaneState;
+typedef enum { PLANE_RETURNED, PLANE_AT_CLUSTER, PLANE_AT_BARRIER, PLANE_SPINNING } PlaneState;
 
 static uint32_t first_lane(Lanes lanes) {
     return (uint32_t)__builtin_ctzll(lanes);
@@ -43,6 +43,7 @@ static Survey survey_plane(Plane plane) {
         const ruda_cpu_unit *unit = &plane.units[lane];
         Lanes bit = (Lanes)1 << lane;
         if (unit->wait < RUDA_WAIT_SPIN) {
+            survey.at_cluster |= unit->wait == RUDA_WAIT_CLUSTER ? bit : 0;
             survey.at_ruda |= unit->wait == RUDA_WAIT_RUDA ? bit : 0;
             survey.at_plane |= unit->wait == RUDA_WAIT_PLANE ? bit : 0;
             continue;
@@ -99,9 +100,12 @@ static PlaneState run_plane(Plane plane) {
         }
         if (ready)
             continue;
-        if (!survey.at_plane)
-            return survey.at_ruda ? PLANE_AT_BARRIER : PLANE_RETURNED;
-        serve(plane, survey.at_plane);
+        if (survey.at_plane)
+            serve(plane, survey.at_plane);
+        else if (survey.at_ruda)
+            return PLANE_AT_BARRIER;
+        else
+            return survey.at_cluster ? PLANE_AT_CLUSTER : PLANE_RETURNED;
     }
 }
 
@@ -116,12 +120,25 @@ static PlaneState run_planes(ruda_cpu_unit *units, uint32_t count, uint32_t plan
     return least;
 }
 
-static void pass_barrier(ruda_cpu_unit *units, uint32_t count, Sanitizer *sanitizer) {
-    if (sanitizer)
-        ruda_sanitizer_pass_barrier(sanitizer);
+static void resume_waiting(ruda_cpu_unit *units, uint32_t count, uint32_t wait) {
     for (uint32_t i = 0; i < count; i++)
-        if (units[i].wait == RUDA_WAIT_RUDA)
+        if (units[i].wait == wait)
             resume_unit(&units[i]);
+}
+
+// Runs the ruda until it has returned, or may be waiting for another.
+static PlaneState run_ruda(ruda_cpu_unit *units, uint32_t count, uint32_t plane_dim, Sanitizer *sanitizer) {
+    PlaneState state;
+    while ((state = run_planes(units, count, plane_dim, sanitizer)) == PLANE_AT_BARRIER) {
+        if (sanitizer)
+            ruda_sanitizer_pass_barrier(sanitizer);
+        resume_waiting(units, count, RUDA_WAIT_RUDA);
+    }
+    return state;
+}
+
+static uint32_t unit_count(const ruda_cpu_context *context) {
+    return context->dim[0] * context->dim[1] * context->dim[2];
 }
 
 static void start_units(const void *args, const ruda_cpu_context *context, ruda_cpu_start start, ruda_cpu_unit *unit) {
@@ -135,17 +152,61 @@ static void start_units(const void *args, const ruda_cpu_context *context, ruda_
 
 void ruda_cpu_schedule(const void *args, const ruda_cpu_context *context, ruda_cpu_start start, uint32_t plane_dim,
                        ruda_cpu_unit *units, Sanitizer *sanitizer) {
-    uint32_t count = context->dim[0] * context->dim[1] * context->dim[2];
     start_units(args, context, start, units);
-    for (PlaneState state; (state = run_planes(units, count, plane_dim, sanitizer)) != PLANE_RETURNED;) {
-        if (state == PLANE_SPINNING)
-            ruda_cpu_yield();
-        else
-            pass_barrier(units, count, sanitizer);
-    }
+    while (run_ruda(units, unit_count(context), plane_dim, sanitizer) != PLANE_RETURNED)
+        ruda_cpu_yield();
 }
 
 void ruda_cpu_run_units(const void *args, const ruda_cpu_context *context, ruda_cpu_start start, uint32_t plane_dim) {
-    uint32_t count = context->dim[0] * context->dim[1] * context->dim[2];
-    ruda_cpu_schedule(args, context, start, plane_dim, ruda_cpu_alloc(context, count * sizeof(ruda_cpu_unit)), NULL);
+    ruda_cpu_unit *units = ruda_cpu_alloc(context, unit_count(context) * sizeof *units);
+    ruda_cpu_schedule(args, context, start, plane_dim, units, NULL);
+}
+
+// ---- Clusters, whose rudas take turns on one thread
+
+// A context for each ruda, with shared memory of its own.
+static ruda_cpu_context *form_cluster(const ruda_cpu_context *first, uint32_t width, uint32_t height, uint32_t rudas) {
+    uint64_t static_bytes = (uint64_t)((char *)first->dynamic_shared - (char *)first->shared);
+    uint64_t stride = round_up(static_bytes + first->dynamic_shared_bytes, SHARED_ALIGNMENT);
+    char *shared = ruda_cpu_alloc(first, (rudas * stride) + SHARED_ALIGNMENT);
+    shared += -(uintptr_t)shared % SHARED_ALIGNMENT;
+    ruda_cpu_context *contexts = ruda_cpu_alloc(first, rudas * sizeof *contexts);
+    for (uint32_t rank = 0; rank < rudas; rank++, shared += stride) {
+        ruda_cpu_context *context = &contexts[rank];
+        *context = *first;
+        context->pos[0] += rank % width;
+        context->pos[1] += rank / width % height;
+        context->pos[2] += rank / width / height;
+        context->shared = shared;
+        context->dynamic_shared = shared + static_bytes;
+        context->shared_stride = stride;
+    }
+    return contexts;
+}
+
+// The state of the least advanced ruda.
+static PlaneState run_rudas(ruda_cpu_unit *units, uint32_t count, uint32_t rudas, uint32_t plane_dim) {
+    PlaneState least = PLANE_RETURNED;
+    for (uint32_t rank = 0; rank < rudas; rank++, units += count) {
+        PlaneState state = run_ruda(units, count, plane_dim, NULL);
+        least = state > least ? state : least;
+    }
+    return least;
+}
+
+void ruda_cpu_run_cluster(const void *args, const ruda_cpu_context *context, ruda_cpu_start start, uint32_t plane_dim,
+                          uint32_t x, uint32_t y, uint32_t z) {
+    if (context->pos[0] % x || context->pos[1] % y || context->pos[2] % z)
+        return;
+    uint32_t count = unit_count(context), rudas = x * y * z;
+    const ruda_cpu_context *contexts = form_cluster(context, x, y, rudas);
+    ruda_cpu_unit *units = ruda_cpu_alloc(context, sizeof *units * count * rudas);
+    for (size_t rank = 0; rank < rudas; rank++)
+        start_units(args, &contexts[rank], start, &units[rank * count]);
+    for (PlaneState state; (state = run_rudas(units, count, rudas, plane_dim)) != PLANE_RETURNED;) {
+        if (state == PLANE_SPINNING)
+            ruda_cpu_yield();
+        else
+            resume_waiting(units, count * rudas, RUDA_WAIT_CLUSTER);
+    }
 }

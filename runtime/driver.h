@@ -138,6 +138,7 @@ int ruda_gpu_launch(ruda_device *device, void *function, const Launch *launch, v
 
 typedef struct Pool Pool;
 
+enum { SHARED_ALIGNMENT = 1024 };
 Pool *ruda_pool_create(unsigned cores, size_t shared_bytes);
 void ruda_pool_destroy(Pool *pool);
 // Returns when every ruda has run, or false when memory ran out.

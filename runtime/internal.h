@@ -10,13 +10,7 @@
 #include <stdio.h>
 
 #include "driver.h"
-
-#define TRY(call)                                                                                                      \
-    do {                                                                                                               \
-        ruda_status tried = (call);                                                                                    \
-        if (tried != RUDA_OK)                                                                                          \
-            return tried;                                                                                              \
-    } while (0)
+#include "try.h"
 
 #define REQUIRE(pointer)                                                                                               \
     do {                                                                                                               \

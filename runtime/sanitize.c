@@ -6,7 +6,7 @@
 #include "sanitize.h"
 
 void *ruda_sanitizer_alloc(Sanitizer *s, size_t bytes) {
-    return memset(ruda_cpu_alloc(s->worker, bytes), 0, bytes);
+    return memset(ruda_cpu_alloc(&s->context, bytes), 0, bytes);
 }
 
 void ruda_sanitizer_found(Sanitizer *s, const ruda_site *site, const ruda_site *other, const char *format, ...) {
@@ -40,7 +40,7 @@ void *ruda_sanitize_frame(const ruda_cpu_context *context, const ruda_cpu_unit *
     Sanitizer *s = (Sanitizer *)context;
     WatchedUnit *own = watched(context, unit);
     if (!own->frame)
-        own->frame = ruda_cpu_alloc(s->worker, bytes);
+        own->frame = ruda_cpu_alloc(&s->context, bytes);
     s->frame_bytes = bytes;
     return own->frame;
 }
@@ -125,7 +125,6 @@ void ruda_sanitize_run(const void *args, const ruda_cpu_context *context, const 
     char text[ERROR_BYTES] = "";
     Sanitizer s = {
         .context = *context,
-        .worker = context,
         .kernel = kernel,
         .stack_top = __builtin_frame_address(0),
         .unit_count = context->dim[0] * context->dim[1] * context->dim[2],

@@ -41,7 +41,6 @@ typedef struct ShadowPage ShadowPage;
 
 typedef struct {
     ruda_cpu_context context; // first: it is the one that the units are given
-    const ruda_cpu_context *worker;
     const ruda_sanitized *kernel;
     const void *stack_top;
     uint64_t frame_bytes;

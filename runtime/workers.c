@@ -12,7 +12,7 @@
 
 #include "internal.h"
 
-enum { SHARED_ALIGNMENT = 1024, FRAME_ALIGNMENT = 64, CACHE_LINE = 64, SMALLEST_FRAME_BLOCK = 64 << 10 };
+enum { FRAME_ALIGNMENT = 64, CACHE_LINE = 64, SMALLEST_FRAME_BLOCK = 64 << 10 };
 
 // A run should take about this long: claiming then costs little, and rudas that wait for each other go one at a time.
 enum { SHORT_RUN_NANOSECONDS = 10000, LONG_RUN_NANOSECONDS = 40000 };
@@ -39,7 +39,7 @@ typedef struct FrameBlock {
 
 // The memory with which one thread runs rudas.
 typedef struct Worker {
-    ruda_cpu_context context; // first, for ruda_cpu_alloc
+    ruda_cpu_context context;
     struct Worker *next;
     Job *job;
     jmp_buf abandon;
@@ -87,7 +87,7 @@ static void grow_frames(Worker *worker, uint64_t bytes) {
 }
 
 void *ruda_cpu_alloc(const ruda_cpu_context *context, uint64_t bytes) {
-    Worker *worker = (Worker *)context;
+    Worker *worker = context->worker;
     if (bytes > INT64_MAX)
         abandon(worker);
     bytes = round_up(bytes, FRAME_ALIGNMENT);
@@ -154,6 +154,7 @@ static void work(Worker *worker, Job *job, unsigned cores) {
         .dynamic_shared_bytes = launch->shared_bytes,
         .shared = worker->shared,
         .dynamic_shared = worker->shared + round_up(job->static_shared_bytes, SHARED_ALIGNMENT),
+        .worker = worker,
     };
     running = worker;
     if (setjmp(worker->abandon) == 0)

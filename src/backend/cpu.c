@@ -56,6 +56,18 @@ static LLVMValueRef dynamic_shared(Lowering *l, LLVMValueRef *bytes) {
     return load_field(l, l->ptr, unit->context, offsetof(ruda_cpu_context, dynamic_shared));
 }
 
+// The rudas of a cluster have their shared memory side by side.
+static LLVMValueRef cluster_shared(Lowering *l, LLVMValueRef pointer, LLVMValueRef from, LLVMValueRef to,
+                                   LLVMValueRef *is_shared) {
+    const CpuUnit *unit = l->user;
+    LLVMValueRef stride = load_field(l, l->i64, unit->context, offsetof(ruda_cpu_context, shared_stride));
+    LLVMValueRef start = load_field(l, l->i64, unit->context, offsetof(ruda_cpu_context, shared));
+    LLVMValueRef offset = ir_binary(l, LLVMSub, LLVMBuildPtrToInt(l->builder, pointer, l->i64, ""), start);
+    *is_shared = ir_compare(l, LLVMIntULT, offset, stride);
+    LLVMValueRef ranks = ir_binary(l, LLVMSub, ir_resize(l, to, l->i64), ir_resize(l, from, l->i64));
+    return LLVMBuildGEP2(l->builder, l->i8, pointer, VALUES(ir_binary(l, LLVMMul, ranks, stride)), "");
+}
+
 // ---- Stops
 
 void cpu_set_wait(Lowering *l, uint32_t wait) {
@@ -84,6 +96,10 @@ void cpu_suspend(Lowering *l, uint32_t wait) {
 static void stop(Lowering *l, uint32_t wait) {
     if (!((const CpuUnit *)l->user)->is_alone)
         cpu_suspend(l, wait);
+}
+
+static void sync_cluster(Lowering *l) {
+    stop(l, RUDA_WAIT_CLUSTER);
 }
 
 static void sync_ruda(Lowering *l) {
@@ -190,5 +206,7 @@ const TargetOps cpu_ops = {
     .loop_latch = loop_latch,
     .shared = shared,
     .dynamic_shared = dynamic_shared,
+    .sync_cluster = sync_cluster,
+    .cluster_shared = cluster_shared,
     .after_atomic = after_atomic,
 };

@@ -142,10 +142,16 @@ static void run_in_loops(Lowering *l, const Function *kernel, LLVMValueRef unit)
     loop_over_units(l, kernel, unit, ir_alloca(l, sizeof(ruda_cpu_unit), _Alignof(ruda_cpu_unit)), AXES - 1);
 }
 
-static void run_scheduled(Lowering *l, LLVMValueRef unit) {
+static void run_scheduled(Lowering *l, const Function *kernel, LLVMValueRef unit) {
     LLVMValueRef args = LLVMGetParam(l->function, PARAM_ARGS);
     LLVMValueRef context = LLVMGetParam(l->function, PARAM_CONTEXT);
-    ir_call(l, "ruda_cpu_run_units", l->void_type, VALUES(args, context, unit, ir_i32(l, l->target->facts.plane_dim)));
+    LLVMValueRef width = ir_i32(l, l->target->facts.plane_dim);
+    const uint32_t *size = kernel->cluster;
+    if (size[0])
+        ir_call(l, "ruda_cpu_run_cluster", l->void_type,
+                VALUES(args, context, unit, width, ir_i32(l, size[0]), ir_i32(l, size[1]), ir_i32(l, size[2])));
+    else
+        ir_call(l, "ruda_cpu_run_units", l->void_type, VALUES(args, context, unit, width));
 }
 
 static void run_sanitized(Lowering *l, const Function *kernel, LLVMValueRef unit) {
@@ -158,8 +164,8 @@ static void run_sanitized(Lowering *l, const Function *kernel, LLVMValueRef unit
 
 void cpu_lower_kernel(Lowering *l, const Function *kernel) {
     CpuUnit *state = NEW(l->arena, CpuUnit);
-    state->is_alone = kernel->units == 1;
-    state->stops = l->options.sanitize; // the sanitizer works through the scheduler
+    state->is_alone = kernel->units == 1 && !kernel->cluster[0];
+    state->stops = l->options.sanitize || kernel->cluster[0]; // these work through the scheduler
     l->user = state;
     LLVMValueRef unit = build_unit(l, kernel, state);
     uint64_t shared_bytes = l->shared_bytes;
@@ -168,7 +174,7 @@ void cpu_lower_kernel(Lowering *l, const Function *kernel) {
     if (l->options.sanitize)
         run_sanitized(l, kernel, unit);
     else if (state->stops)
-        run_scheduled(l, unit);
+        run_scheduled(l, kernel, unit);
     else
         run_in_loops(l, kernel, unit);
     LLVMBuildRetVoid(l->builder);

@@ -103,6 +103,22 @@ static LLVMValueRef dynamic_shared(Lowering *l, LLVMValueRef *bytes) {
     return ir_offset(l, lower_shared_global(l, NULL, SPACE_SHARED), extra);
 }
 
+// ---- Clusters ----
+
+// Arriving releases and waiting acquires, across the cluster.
+static void sync_cluster(Lowering *l) {
+    ir_intrinsic(l, "llvm.nvvm.barrier.cluster.arrive", NULL, NULL, 0);
+    ir_intrinsic(l, "llvm.nvvm.barrier.cluster.wait", NULL, NULL, 0);
+}
+
+// As asm, since LLVM takes the intrinsic's result for unrelated to its operand, though a ruda may name itself.
+static LLVMValueRef cluster_shared(Lowering *l, LLVMValueRef pointer, LLVMValueRef from, LLVMValueRef to,
+                                   LLVMValueRef *is_shared) {
+    (void)from;
+    *is_shared = ir_intrinsic(l, "llvm.nvvm.isspacep.shared", NULL, VALUES(pointer));
+    return ir_asm(l, "mapa.u64 $0, $1, $2;", "=l,l,r", l->ptr, VALUES(pointer, to));
+}
+
 // ---- Kernels ----
 
 static void mark_kernel(Lowering *l, const Function *kernel) {
@@ -216,6 +232,8 @@ const TargetOps nvptx_ops = {
     .ballot = ballot,
     .shared = shared,
     .dynamic_shared = dynamic_shared,
+    .sync_cluster = sync_cluster,
+    .cluster_shared = cluster_shared,
     .is_global = nvptx_is_global,
     .load_cached = nvptx_load_cached,
     .store_cached = nvptx_store_cached,

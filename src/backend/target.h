@@ -57,6 +57,12 @@ typedef struct {
     // The address of the launch's own shared memory. Sets `bytes` to its size, an i32.
     LLVMValueRef (*dynamic_shared)(Lowering *l, LLVMValueRef *bytes);
 
+    // For a target with clusters. The second moves a generic pointer from the shared memory of the ruda at rank `from`
+    // to that at `to`, and sets `is_shared` to whether it did point there.
+    void (*sync_cluster)(Lowering *l);
+    LLVMValueRef (*cluster_shared)(Lowering *l, LLVMValueRef pointer, LLVMValueRef from, LLVMValueRef to,
+                                   LLVMValueRef *is_shared);
+
     // Optional: an access to global memory with a hint, of 1, 2, 4, 8 or 16 bytes that are aligned to their size.
     // `is_global` tests a generic pointer, and the other two get one into `global_space`.
     LLVMValueRef (*is_global)(Lowering *l, LLVMValueRef pointer);

@@ -30,6 +30,9 @@ static void lower_effect(Lowering *l, const Expr *expr, const Val *args) {
     case BUILTIN_SPIN_PAUSE:
         l->target->ops->spin_pause(l);
         break;
+    case BUILTIN_SYNC_CLUSTER:
+        lower_sync_cluster(l, expr);
+        break;
     case BUILTIN_SYNC_RUDA:
         l->target->ops->sync_ruda(l);
         break;
@@ -78,6 +81,8 @@ Val lower_builtin(Lowering *l, const Expr *expr, const Val *args) {
         return lower_cached_access(l, expr, args);
     case BUILTIN_PLANE_BALLOT:
         return val_register(expr->type, l->target->ops->ballot(l, args[0].value, expr->builtin->options[0] != 0));
+    case BUILTIN_CLUSTER_SHARED:
+        return lower_cluster_shared(l, expr, args);
     case BUILTIN_DYNAMIC_SHARED:
         return dynamic_shared(l, expr->type);
     case BUILTIN_ASM:

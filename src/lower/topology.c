@@ -1,4 +1,4 @@
-// Where a unit is, and how values move between the units of a plane.
+// Where a unit is, and how values move between the units of a plane or the rudas of a cluster.
 #include "lower/internal.h"
 
 enum { AXES = 3, WORD_BYTES = 4 };
@@ -102,6 +102,41 @@ Val lower_topology(Lowering *l, const Expr *expr) {
     LLVMValueRef value = topology(l, expr->builtin->id, expr->builtin->options[0]);
     return val_register(expr->type, ir_resize(l, value, register_type(l, expr->type)));
 }
+
+// ---- Clusters
+
+// The sanitizer runs one ruda at a time.
+static void refuse_if_sanitized(Lowering *l, const Expr *expr) {
+    if (!l->watched.unit || l->has_failed)
+        return;
+    diag_error(l->diags, blamed_span(l, expr->span), "--sanitize cannot check rudas that cooperate in a cluster");
+    l->has_failed = true;
+}
+
+// A kernel that declares no cluster has one for each ruda.
+void lower_sync_cluster(Lowering *l, const Expr *expr) {
+    if (!l->kernel->cluster[0] || !l->target->ops->sync_cluster) {
+        l->target->ops->sync_ruda(l);
+        return;
+    }
+    refuse_if_sanitized(l, expr);
+    l->target->ops->sync_cluster(l);
+}
+
+Val lower_cluster_shared(Lowering *l, const Expr *expr, const Val *args) {
+    Val own = args[0];
+    LLVMValueRef data = ir_to_space(l, own.value, 0), rank = ir_resize(l, args[1].value, l->i32);
+    LLVMValueRef exists = ir_compare(l, LLVMIntULT, rank, flat_size(l, BUILTIN_CLUSTER_DIM));
+    if (l->kernel->cluster[0] && l->target->ops->cluster_shared) {
+        refuse_if_sanitized(l, expr);
+        LLVMValueRef own_rank = topology(l, BUILTIN_RUDA_POS_CLUSTER, TOPOLOGY_FLAT), is_shared = NULL;
+        data = l->target->ops->cluster_shared(l, data, own_rank, ir_select(l, exists, rank, own_rank), &is_shared);
+        exists = ir_binary(l, LLVMAnd, exists, is_shared);
+    }
+    return val_slice(expr->type, data, ir_select(l, exists, own.length, ir_i64(l, 0)), own.facts & FACT_ALIGNED);
+}
+
+// ---- Shuffles
 
 LLVMValueRef lower_shuffle_source(Lowering *l, const Shuffle *shuffle) {
     static const LLVMOpcode opcodes[] = {

@@ -99,6 +99,7 @@ typedef enum {
     BUILTIN_PLANE_POS,
     BUILTIN_PLANE_COUNT,
 
+    BUILTIN_SYNC_CLUSTER,
     BUILTIN_SYNC_RUDA,
     BUILTIN_SYNC_PLANE, // for every unit of the plane that has not returned
     // Option: 0 for the units that reach it, where a source that is absent gives the unit's own value; 1 when the
@@ -109,6 +110,7 @@ typedef enum {
     BUILTIN_PLANE_SHUFFLE_UP,
     BUILTIN_PLANE_SHUFFLE_DOWN,
     BUILTIN_PLANE_BALLOT,   // (bool), gives u64
+    BUILTIN_CLUSTER_SHARED, // (slice, rank): that ruda's own; empty if there is none, or the slice is not shared
     BUILTIN_DYNAMIC_SHARED, // the launch's `shared_bytes` as a slice, aligned to 128 bytes
     BUILTIN_TERMINATE,
     BUILTIN_ASM,       // (scalars or vectors...), text, constraint; a tuple result stands for several outputs

@@ -5,17 +5,11 @@
 // the rows before its own to its own scan.
 #include "carry.h"
 #include "comm/comm.h"
+#include "try.h"
 
 #include <stdbool.h>
 
 #define refuse(stream, ...) ruda_stream_fail(stream, RUDA_ERROR_INVALID_ARGUMENT, __VA_ARGS__)
-
-#define TRY(call)                                                                                                      \
-    do {                                                                                                               \
-        ruda_status tried = (call);                                                                                    \
-        if (tried != RUDA_OK)                                                                                          \
-            return tried;                                                                                              \
-    } while (0)
 
 typedef struct Job {
     ruda_stream *stream;

@@ -23,7 +23,7 @@ extern "C" {
 #endif
 
 /* Raised by any change here that an object compiled earlier would notice. */
-enum { RUDA_MODULE_VERSION = 1 };
+enum { RUDA_MODULE_VERSION = 2 };
 
 /* ---- Text ----
  *
@@ -77,6 +77,8 @@ typedef struct ruda_cpu_context {
     uint32_t dynamic_shared_bytes;     /* the launch's shared_bytes */
     void *shared;                      /* the kernel's static_shared_bytes, aligned to 1024, not cleared */
     void *dynamic_shared;              /* dynamic_shared_bytes more, likewise */
+    uint64_t shared_stride;            /* in a cluster, the bytes from one ruda's `shared` to the next's; else 0 */
+    void *worker;                      /* the runtime's own */
 } ruda_cpu_context;
 
 /* Runs every unit of one ruda to its end. `args` is the buffer given to ruda_call_launch, which all workers read.
@@ -93,12 +95,13 @@ RUDA_API void ruda_cpu_yield(void);
 /* Why a unit that runs as a coroutine has stopped. */
 enum {
     RUDA_WAIT_NOTHING = 0, /* it has returned */
-    RUDA_WAIT_RUDA = 1,    /* for every unit of the ruda that has not returned */
-    RUDA_WAIT_PLANE = 2,   /* likewise, of its plane */
-    RUDA_WAIT_SPIN = 3,    /* only to let others run */
-    RUDA_WAIT_MEET = 4,    /* for the units of its plane that are on their way to the same site, as do the next two */
-    RUDA_WAIT_SHUFFLE = 5, /* `result` becomes the `value` of lane `source`, or its own if that lane is not there */
-    RUDA_WAIT_BALLOT = 6   /* `result` gets a bit for each lane there whose `value` is 1 */
+    RUDA_WAIT_CLUSTER = 1, /* for every unit of the cluster that has not returned */
+    RUDA_WAIT_RUDA = 2,    /* likewise, of its ruda */
+    RUDA_WAIT_PLANE = 3,   /* likewise, of its plane */
+    RUDA_WAIT_SPIN = 4,    /* only to let others run */
+    RUDA_WAIT_MEET = 5,    /* for the units of its plane that are on their way to the same site, as do the next two */
+    RUDA_WAIT_SHUFFLE = 6, /* `result` becomes the `value` of lane `source`, or its own if that lane is not there */
+    RUDA_WAIT_BALLOT = 7   /* `result` gets a bit for each lane there whose `value` is 1 */
 };
 
 typedef struct ruda_cpu_unit {
@@ -116,6 +119,10 @@ typedef void (*ruda_cpu_start)(const void *args, const ruda_cpu_context *context
 /* What the entry of a kernel with barriers, plane operations or spins calls: runs every unit of the ruda to its end. */
 RUDA_API void ruda_cpu_run_units(const void *args, const ruda_cpu_context *context, ruda_cpu_start start,
                                  uint32_t plane_dim);
+
+/* The same for clusters of `x` by `y` by `z`: the call for a cluster's first ruda runs them all, and others nothing. */
+RUDA_API void ruda_cpu_run_cluster(const void *args, const ruda_cpu_context *context, ruda_cpu_start start,
+                                   uint32_t plane_dim, uint32_t x, uint32_t y, uint32_t z);
 
 /* One for each kernel instance and target. */
 typedef struct ruda_kernel {
