@@ -31,7 +31,7 @@ kernels_of = $(addprefix $(BUILD)/gen/,$(addsuffix $2,$(basename $(wildcard $1.r
 $(DEVICE_SUITES:$(BUILD)/%=$(BUILD)/obj/%.o): $(BUILD)/obj/%.o: $$(call kernels_of,$$*,.h)
 
 # These have code of their own for sm_90.
-SM_90_NAMES := async_copy cluster cmma minifloat packed tensor_map
+SM_90_NAMES := async_copy cluster cmma image_map minifloat mma packed tensor_map
 SM_90_TARGETS := sm_80,sm_90a,gfx90a,gfx942,gfx1100,cpu
 $(foreach kind,o h,$(SM_90_NAMES:%=$(BUILD)/gen/tests/run/%.$(kind))): private OWN_TARGETS = $(SM_90_TARGETS)
 

@@ -56,7 +56,10 @@ typedef struct Cuda {
     int (*graph_retain)(void *graph, void *object, unsigned references, unsigned flags);
     int (*encode_tiled)(void *descriptor, int type, uint32_t rank, void *data, const uint64_t *shape,
                         const uint64_t *strides, const uint32_t *box, const uint32_t *steps, int interleave,
-                        int swizzle, int prefetch, int fill);                                    // NULL before CUDA 12
+                        int swizzle, int prefetch, int fill); // this and the next are NULL before CUDA 12
+    int (*encode_im2col)(void *descriptor, int type, uint32_t rank, void *data, const uint64_t *shape,
+                         const uint64_t *strides, const int *lower, const int *upper, uint32_t channels,
+                         uint32_t pixels, const uint32_t *steps, int interleave, int swizzle, int prefetch, int fill);
     int (*launch_with)(const LaunchConfig *config, void *function, void **params, void **extra); // NULL before 11.8
     void *context;
 } Cuda;
@@ -84,6 +87,7 @@ static ruda_status load(ruda_device *device, int *count) {
                          dlerror());
     TRY(ruda_gpu_load(device, library, sizeof(Cuda), symbols, count));
     *(void **)&((Cuda *)device->vendor)->encode_tiled = dlsym(library, "cuTensorMapEncodeTiled");
+    *(void **)&((Cuda *)device->vendor)->encode_im2col = dlsym(library, "cuTensorMapEncodeIm2col");
     *(void **)&((Cuda *)device->vendor)->launch_with = dlsym(library, "cuLaunchKernelEx");
     return RUDA_OK;
 }
@@ -136,11 +140,18 @@ static int map_type(const TensorMap *map) {
 
 static int encode_map(ruda_device *device, TensorMap *map) {
     const Cuda *cuda = device->vendor;
-    if (!cuda->encode_tiled)
+    if (!cuda->encode_tiled || !cuda->encode_im2col)
         return RESULT_NOT_FOUND;
     int swizzle = __builtin_ffs((int)map->swizzle / 32), prefetch = __builtin_ffs((int)map->prefetch / 64);
-    return cuda->encode_tiled(map->descriptor, map_type(map), map->rank, map->data, map->shape, map->strides + 1,
-                              map->box, map->steps, 0, swizzle, prefetch, (int)map->fills_nan);
+    int interleave = (int)map->interleave / 16;
+    if (!map->pixels)
+        return cuda->encode_tiled(map->descriptor, map_type(map), map->rank, map->data, map->shape, map->strides + 1,
+                                  map->box, map->steps, interleave, swizzle, prefetch, (int)map->fills_nan);
+    int first_image_axis = interleave ? 0 : 1;
+    uint32_t channels = interleave ? map->interleave / map->element_bytes : map->box[0];
+    return cuda->encode_im2col(map->descriptor, map_type(map), map->rank, map->data, map->shape, map->strides + 1,
+                               map->lower + first_image_axis, map->upper + first_image_axis, channels, map->pixels,
+                               map->steps, interleave, swizzle, prefetch, (int)map->fills_nan);
 }
 
 static int enter(ruda_device *device, Scope *scope) {

@@ -2,13 +2,8 @@
 #include "cluster.h"
 #include "support/device.h"
 
-static void need_clusters(void) {
-    if (!ruda_device_has(device, "cluster"))
-        SKIP("the device has no clusters");
-}
-
 TEST(rudas_know_their_place_and_counts_must_divide) {
-    need_clusters();
+    SKIP_WITHOUT("cluster");
     uint32_t out[4 * 6 * 2], *data = device_alloc(sizeof out);
     OK(cluster_run(stream, 6, data, LENGTH(out)));
     download(out, data, sizeof out);
@@ -21,7 +16,7 @@ TEST(rudas_know_their_place_and_counts_must_divide) {
 
 TEST_LOOP(rudas_use_each_others_shared_memory, 4) {
     enum { UNITS = 70 };
-    need_clusters();
+    SKIP_WITHOUT("cluster");
     uint32_t out[8 * UNITS], *data = device_alloc(sizeof out);
     OK(cluster_exchange(stream, UNITS, _i, data, LENGTH(out)));
     download(out, data, sizeof out);
@@ -35,7 +30,7 @@ TEST_LOOP(rudas_use_each_others_shared_memory, 4) {
 }
 
 TEST(a_ruda_may_wait_for_a_later_one_of_its_cluster) {
-    need_clusters();
+    SKIP_WITHOUT("cluster");
     uint32_t out[6] = {7, 7, 7, 7, 7, 7}, wanted[6] = {2, 7, 0, 5, 7, 0}, *data = upload(out, sizeof out);
     OK(cluster_signal(stream, false, data, LENGTH(out)));
     OK(cluster_signal(stream, true, data, LENGTH(out)));

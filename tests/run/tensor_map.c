@@ -50,8 +50,7 @@ static int source_of(const struct Case *c, const ruda_tensor *tensor, int index)
 }
 
 TEST_LOOP(loads_and_stores_a_box, LENGTH(cases)) {
-    if (!ruda_device_has(device, "tensor_map"))
-        SKIP("the device has no tensor maps");
+    SKIP_WITHOUT("tensor_map");
     const struct Case *c = &cases[_i];
     ruda_tensor tensor = counting_tensor(c->rank);
     void *map, *data = device_alloc(sizeof out);
@@ -79,8 +78,7 @@ TEST_LOOP(loads_and_stores_a_box, LENGTH(cases)) {
 }
 
 TEST(misuse_is_named_and_hangs_nothing) {
-    if (!ruda_device_has(device, "tensor_map"))
-        SKIP("the device has no tensor maps");
+    SKIP_WITHOUT("tensor_map");
     ruda_tensor tensor = counting_tensor(2);
     void *map, *data = device_alloc(sizeof out);
     ruda_tensor_map_options options = {.box = {4, 3}};

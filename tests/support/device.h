@@ -14,6 +14,12 @@ extern ruda_stream *stream;
 
 bool device_is_gpu(void);
 
+#define SKIP_WITHOUT(feature)                                                                                          \
+    do {                                                                                                               \
+        if (!ruda_device_has(device, feature))                                                                         \
+            SKIP("the device has no " feature);                                                                        \
+    } while (0)
+
 enum { DEVICE_FILL = 0xA5 };
 
 // Both are aligned to 256 bytes. A new buffer is filled with DEVICE_FILL.

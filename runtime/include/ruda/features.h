@@ -28,6 +28,8 @@ static inline int ruda_target_has(const char *target, const char *feature) {
         {"async_copy_hardware", 80, 0},
         {"fp8_hardware", 89, 0},
     };
+    if (strcmp(feature, "scaled_cmma_hardware") == 0)
+        return strcmp(target, "sm_120a") == 0 || strcmp(target, "sm_121a") == 0;
     for (size_t i = 0; i < sizeof rows / sizeof *rows; i++) {
         if (strcmp(rows[i].name, feature) != 0)
             continue;

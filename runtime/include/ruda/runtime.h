@@ -182,10 +182,18 @@ RUDA_API ruda_status ruda_tensor_to_dlpack(ruda_device *device, const ruda_tenso
 /* How a tensor map cuts its tensor. The arrays have the tensor's axes, in its order. */
 typedef struct ruda_tensor_map_options {
     uint32_t box[5];   /* the extent of one transfer: 1 to 256 */
-    uint32_t steps[5]; /* take every so many elements of the box, up to 8; 0 means 1, as on the last axis it must */
+    uint32_t steps[5]; /* take every so many elements of the box, up to 8; 0 means 1, as on a tensor's last axis */
     uint32_t swizzle;  /* 0, or the bytes of the box's last axis, which are then 32, 64 or 128 */
     uint32_t prefetch; /* 0, 64, 128 or 256 bytes */
     int32_t fills_nan; /* outside a float tensor, loads give NaN instead of 0 */
+    /* 0, or 16 or 32 for a tensor such as [N, C/8, H, W, 8], whose last axis has so many bytes. That axis moves whole,
+     * and the map has only the others. The box of axis 1 is 1. With 32, the swizzle is 32 too. */
+    uint32_t interleave;
+    /* 0, or 1 to 1024 for an im2col map of images such as [N, H, W, C]: a load takes so many pixels, each with the
+     * box's last axis of channels. They lie in a window that runs from `lower` to the last element plus `upper` on each
+     * of an image's axes. */
+    uint32_t pixels;
+    int32_t lower[5], upper[5];
 } ruda_tensor_map_options;
 
 /* Describes a tensor of rank 1 to 5 for a kernel's `&TensorMap<T>`, in device memory that ruda_free releases. */
