@@ -1,6 +1,7 @@
 """Times examples/kernels and saxpy beside PyTorch, Triton, cuBLAS and CUDA C++: `compare.py libkernels.so`."""
 
 import ctypes
+import statistics
 import sys
 from collections.abc import Callable
 from typing import Any
@@ -10,6 +11,7 @@ import triton
 import triton.language as tl
 
 Call = Callable[[], object]
+ROUNDS = 5
 library = ctypes.CDLL(sys.argv[1])
 stream = ctypes.c_void_p()
 
@@ -60,13 +62,21 @@ def twin(name: str, *args: Any) -> Call:
     return lambda: getattr(library, f"twin_{name}")(None, *flat)
 
 
+def microseconds(calls: dict[str, Call]) -> dict[str, float]:
+    """Medians, with L2 flushed before each call. The calls take turns, so that a drift of the card favours none."""
+    rounds = [
+        {who: triton.testing.do_bench(run, 2, 15, return_mode="median") for who, run in calls.items()}
+        for _ in range(ROUNDS)
+    ]
+    return {who: 1000 * statistics.median(times[who] for times in rounds) for who in calls}
+
+
 def compare(name: str, call: Call, peers: dict[str, Call], out: torch.Tensor, wanted: torch.Tensor) -> None:
     call()
     error = float((out.double() - wanted.double()).norm() / wanted.double().norm())
     if library.ruda_sync(stream) or not error < (1e-2 if out.dtype == torch.bfloat16 else 1e-5):
         sys.exit(f"{name} is wrong: relative error {error}. {library.ruda_last_error().decode()}")
-    calls = {"ours": call, **peers}
-    times = {who: 1000 * triton.testing.do_bench(run, 5, 30, return_mode="median") for who, run in calls.items()}
+    times = microseconds({"ours": call, **peers})
     best = min(peers, key=times.__getitem__)
     print(f"{name:32} {times['ours']:8.1f} us  {best:10} {times[best]:8.1f} us  {times[best] / times['ours']:.3f}x")
 

@@ -119,6 +119,16 @@ static void store_cached(Lowering *l, LLVMValueRef value, LLVMValueRef pointer, 
     with_hint(l, ir_store(l, value, pointer, ir_size(l, LLVMTypeOf(value))), hint);
 }
 
+// PCIe carries few kinds of atomic. Unless told that the memory is the device's own, LLVM makes the others loops.
+static LLVMValueRef atomic_update(Lowering *l, const AtomicUpdate *update) {
+    LLVMValueRef old = lower_atomic_update(l, update, false);
+    if (update->scope != SCOPE_SYSTEM && LLVMIsAAtomicRMWInst(old)) {
+        ir_metadata(l, old, "amdgpu.no.fine.grained.memory", NULL, 0);
+        ir_metadata(l, old, "amdgpu.no.remote.memory", NULL, 0);
+    }
+    return old;
+}
+
 static void set_code_object_version(Lowering *l) {
     static const char name[] = "amdhsa_code_object_version";
     if (!LLVMGetModuleFlag(l->module, name, sizeof name - 1)) {
@@ -168,6 +178,7 @@ const TargetOps amdgpu_ops = {
     .is_global = is_global,
     .load_cached = load_cached,
     .store_cached = store_cached,
+    .atomic_update = atomic_update,
     .needs_linking = true,
     .param_space = SPACE_CONSTANT,
     .mark_kernel = mark_kernel,

@@ -9,9 +9,9 @@
 
 #include <math.h>
 
-enum { ROOM = 1 << 16 };
+enum { ROOM = 1 << 17 };
 
-static const size_t widths[] = {1, 8, 333, 1000, 4104, 16384, 20000};
+static const size_t widths[] = {1, 8, 333, 1000, 4104, 16384, 20000, 32768};
 static float singles[ROOM], results[ROOM];
 static uint16_t brains[ROOM], brain_results[ROOM];
 static uint8_t bytes[ROOM];
