@@ -20,18 +20,35 @@ enum { INTERLEAVED = 6 }; // the first such case
 static const Case cases[] = {
     {3, {3, 5, 16}, {0, -1, 8}, {1}, {.box = {[2] = 8}, .pixels = 20, .lower = {0, -1}, .upper = {0, -1}}},
     {3, {2, 300, 24}, {-1, 0, 16}, {297}, {.box = {[2] = 16}, .swizzle = 32, .pixels = 9, .upper = {0, -296}}},
-    {4, {2, 3, 4, 8}, {0, -1, 0, 0}, {1, 0}, {.box = {[3] = 8}, .pixels = 40, .lower = {0, -2, -1}, .upper = {0, 0, -1}}},
+    {4,
+     {2, 3, 4, 8},
+     {0, -1, 0, 0},
+     {1, 0},
+     {.box = {[3] = 8}, .pixels = 40, .lower = {0, -2, -1}, .upper = {0, 0, -1}}},
     {4, {5, 5, 5, 8}, {0}, {1, 2}, {.box = {[3] = 8}, .steps = {2, 3, 2}, .pixels = 24, .lower = {0, -1, -1}}},
     {4, {2, 3, 3, 64}, {0, 1, 1, 0}, {0, 1}, {.box = {[3] = 64}, .swizzle = 128, .pixels = 16, .lower = {0, 1, 1}}},
     {5, {2, 2, 2, 3, 8}, {0}, {1, 0, 1}, {.box = {[4] = 8}, .pixels = 30, .lower = {0, -1}, .upper = {0, 0, 1, -1}}},
 
     [INTERLEAVED] = {3, {3, 5, 6}, {1, 2, -1}, {0}, {.box = {2, 1, 8}, .interleave = 16}},
-    {4, {2, 3, 5, 9}, {0, 1, 1, 3}, {0}, {.box = {2, 1, 4, 8}, .steps = {1, 1, 2, 2}, .swizzle = 128, .interleave = 16}},
+    {4,
+     {2, 3, 5, 9},
+     {0, 1, 1, 3},
+     {0},
+     {.box = {2, 1, 4, 8}, .steps = {1, 1, 2, 2}, .swizzle = 128, .interleave = 16}},
     {4, {2, 3, 5, 6}, {1, 2, 3, 1}, {0}, {.box = {1, 1, 3, 8}, .swizzle = 32, .interleave = 32}},
     {5, {2, 2, 3, 3, 9}, {0, 1, 1, 2, 0}, {0}, {.box = {2, 1, 2, 2, 8}, .swizzle = 64, .interleave = 16}},
 
     {3, {3, 2, 5}, {0, 1, 2}, {1}, {.box = {[1] = 1}, .steps = {1, 1, 2}, .interleave = 16, .pixels = 10}},
-    {4, {2, 3, 3, 4}, {0, 1, -1, 0}, {0, 1}, {.box = {[1] = 1}, .swizzle = 32, .interleave = 32, .pixels = 30, .lower = {0, 0, -1, -2}, .upper = {0, 0, 0, -1}}},
+    {4,
+     {2, 3, 3, 4},
+     {0, 1, -1, 0},
+     {0, 1},
+     {.box = {[1] = 1},
+      .swizzle = 32,
+      .interleave = 32,
+      .pixels = 30,
+      .lower = {0, 0, -1, -2},
+      .upper = {0, 0, 0, -1}}},
     {5, {2, 2, 2, 2, 3}, {0, 1}, {1, 0, 1}, {.box = {[1] = 1}, .interleave = 16, .pixels = 20, .upper = {[4] = -1}}},
 };
 
@@ -91,7 +108,8 @@ static void walk(const Case *c, const ruda_tensor *tensor) {
     for (int i = 0; o->pixels ? i < end : at[0] < c->first[0] + (int)o->box[0]; step(c, at)) {
         int offset = offset_of(c, tensor, at);
         for (int within = 0; within < length; within++, i++)
-            sources[o->swizzle ? i ^ (i / 64 % ((int)o->swizzle / 16) * 8) : i] = offset < 0 ? OUTSIDE : offset + within;
+            sources[o->swizzle ? i ^ (i / 64 % ((int)o->swizzle / 16) * 8) : i] =
+                offset < 0 ? OUTSIDE : offset + within;
     }
 }
 

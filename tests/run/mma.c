@@ -14,9 +14,15 @@ static const struct {
     Product *run;
     int n, k, scales;
 } products[] = {
-    {mma_singles, 8, 8, 0},     {mma_brains, 8, 16, 0},      {mma_wide_halves, 16, 16, 0},
-    {mma_bytes, 8, 32, 0},      {mma_fp4, 8, 64, 0},         {mma_scaled_fp8, 8, 32, 1},
-    {mma_scaled_fp8_swapped, 8, 32, 1}, {mma_fp4_by_two, 8, 64, 2}, {mma_fp4_by_four, 8, 64, 4},
+    {mma_singles, 8, 8, 0},
+    {mma_brains, 8, 16, 0},
+    {mma_wide_halves, 16, 16, 0},
+    {mma_bytes, 8, 32, 0},
+    {mma_fp4, 8, 64, 0},
+    {mma_scaled_fp8, 8, 32, 1},
+    {mma_scaled_fp8_swapped, 8, 32, 1},
+    {mma_fp4_by_two, 8, 64, 2},
+    {mma_fp4_by_four, 8, 64, 4},
 };
 
 static const struct {
@@ -39,13 +45,14 @@ static float *draw(float *values, Random *random, const float *choices, int coun
 
 TEST_LOOP(multiplies_registers, LENGTH(products)) {
     // Every type holds the first eight, and every scale's type the first five factors.
-    static const float numbers[] = {0, 1, -1, 2, -3, 4, -6, 6, 0.5F, -1.5F}, factors[] = {0.25F, 0.5F, 1, 2, 8, 1.5F, -3};
+    static const float numbers[] = {0, 1, -1, 2, -3, 4, -6, 6, 0.5F, -1.5F},
+                       factors[] = {0.25F, 0.5F, 1, 2, 8, 1.5F, -3};
     int n = products[_i].n, depth = products[_i].k, blocks = products[_i].scales;
     Random random = {_i};
     float a[ROOM], b[ROOM], scales[ROOM], sums[ROOM], *data = device_alloc(sizeof sums);
     float *left = draw(a, &random, numbers, depth == 64 ? 10 : 8), *right = draw(b, &random, numbers, 8);
-    OK(products[_i].run(stream, one_plane(), left, ROOM, right, ROOM, draw(scales, &random, factors, blocks == 4 ? 7 : 5),
-                        ROOM, data, ROOM));
+    OK(products[_i].run(stream, one_plane(), left, ROOM, right, ROOM,
+                        draw(scales, &random, factors, blocks == 4 ? 7 : 5), ROOM, data, ROOM));
     download(sums, data, sizeof sums);
     for (int i = 0; i < 16 * n; i++) {
         int row = i / n, column = i % n;
@@ -53,7 +60,8 @@ TEST_LOOP(multiplies_registers, LENGTH(products)) {
         for (int k = 0; k < depth; k++) {
             const float *block = &scales[k * blocks / depth];
             int of_row = SCALES_A_LINE * row, of_column = SCALES_A_LINE * (16 + column);
-            wanted += a[(row * depth) + k] * b[(column * depth) + k] * (blocks ? fabsf(block[of_row] * block[of_column]) : 1);
+            wanted +=
+                a[(row * depth) + k] * b[(column * depth) + k] * (blocks ? fabsf(block[of_row] * block[of_column]) : 1);
         }
         ck_assert_msg(sums[i] == wanted, "row %d, column %d is %g, not %g", row, column, sums[i], wanted);
     }

@@ -21,7 +21,10 @@ TEST(each_position_has_three_axes_and_a_flat_form) {
     for (uint32_t i = 0; i < whole.flat; i++) {
         uint32_t x = i % whole.x, y = i / whole.x % whole.y, z = i / whole.x / whole.y;
         Place wanted[] = {place_in(dim, x % dim.x, y % dim.y, z % dim.z),
-                          place_in(count, x / dim.x, y / dim.y, z / dim.z), dim, count, {x, y, z, i}};
+                          place_in(count, x / dim.x, y / dim.y, z / dim.z),
+                          dim,
+                          count,
+                          {x, y, z, i}};
         ck_assert_mem_eq(out[i], wanted, sizeof wanted);
     }
 }
@@ -32,7 +35,8 @@ TEST(planes_are_counted_and_a_storage_barrier_orders_global_memory) {
     OK(topology_planes(stream, grid_of(1, UNITS), device_alloc(sizeof out), UNITS, data, UNITS));
     download(out, data, sizeof out);
     for (uint32_t i = 0; i < UNITS; i++)
-        ck_assert_uint_eq(out[UNITS - 1 - i], (10000 * ((UNITS + width - 1) / width)) + (100 * (i / width)) + (i % width));
+        ck_assert_uint_eq(out[UNITS - 1 - i],
+                          (10000 * ((UNITS + width - 1) / width)) + (100 * (i / width)) + (i % width));
 }
 
 TEST(properties_are_those_that_the_host_sees) {
@@ -44,9 +48,15 @@ TEST(properties_are_those_that_the_host_sees) {
     ck_assert_uint_eq(out[1], info->max_units_per_ruda);
     ck_assert_uint_le(out[2], info->max_shared_bytes); // a chip may run the code of an older target
     ck_assert_uint_eq(out[3], 16);
-    size_t wanted[] = {info->multiprocessors, info->max_units_per_ruda, info->max_units_per_multiprocessor,
-                       info->max_shared_bytes, info->shared_bytes_per_multiprocessor, info->l2_bytes,
-                       info->max_ruda_count[0], info->max_ruda_count[1], info->max_ruda_count[2]};
+    size_t wanted[] = {info->multiprocessors,
+                       info->max_units_per_ruda,
+                       info->max_units_per_multiprocessor,
+                       info->max_shared_bytes,
+                       info->shared_bytes_per_multiprocessor,
+                       info->l2_bytes,
+                       info->max_ruda_count[0],
+                       info->max_ruda_count[1],
+                       info->max_ruda_count[2]};
     ck_assert_mem_eq(out + 4, wanted, sizeof wanted);
 }
 
