@@ -116,6 +116,8 @@ LLVMValueRef target_atomic_update(Lowering *l, const AtomicUpdate *update);
 Val lower_topology(Lowering *l, const Expr *expr);
 void lower_sync_cluster(Lowering *l, const Expr *expr);
 Val lower_cluster_shared(Lowering *l, const Expr *expr, const Val *args);
+
+// shuffle.c
 Val lower_shuffle(Lowering *l, const Expr *expr, const Val *args);
 
 // report.c
