@@ -56,6 +56,35 @@ TEST(the_first_of_equals_wins) {
     ck_assert_int_eq(integer_of(RUDA_ARGMAX, vector_of(far, RUDA_F32, COUNT, 1)), 70001);
 }
 
+// Each row is all one special value, but for another at two places. The lengths reach each way to share a row.
+static void check_pairs_of_specials(ruda_dtype dtype, int64_t length) {
+    static const double specials[] = {-INFINITY, -2, -0x1p-24, -0.0, 0.0, 0x1p-24, 2, INFINITY, NAN, -NAN};
+    enum { SPECIALS = LENGTH(specials), ROWS = SPECIALS * SPECIALS };
+    int64_t place = length / 3, greatest[ROWS], least[ROWS];
+    void *data = malloc(ROWS * length * sizeof(double));
+    for (int64_t at = 0; at < ROWS * length; at++) {
+        bool is_other = at % length == place || at % length == length - 2;
+        store_float(dtype, data, at, specials[is_other ? at / length % SPECIALS : at / length / SPECIALS]);
+    }
+    ruda_tensor in = matrix_of(upload(data, ROWS * length * ruda_dtype_size(dtype)), dtype, ROWS, length);
+    reduce_into(greatest, RUDA_I64, ROWS, RUDA_ARGMAX, in, 1);
+    reduce_into(least, RUDA_I64, ROWS, RUDA_ARGMIN, in, 1);
+    for (int row = 0; row < ROWS; row++) {
+        double usual = specials[row / SPECIALS], other = specials[row % SPECIALS];
+        bool is_first_nan = isnan(other) && !isnan(usual);
+        ck_assert_int_eq(greatest[row], is_first_nan || other > usual ? place : 0);
+        ck_assert_int_eq(least[row], is_first_nan || other < usual ? place : 0);
+    }
+    device_free(in.data);
+    free(data);
+}
+
+TEST_LOOP(indices_rank_zeros_infinities_and_nans, 4) {
+    static const int64_t lengths[] = {64, 1001, 8192, 40000};
+    for (size_t i = 0; i < LENGTH(lengths) - !device_is_gpu(); i++)
+        check_pairs_of_specials(RUDA_F16 + _i, lengths[i]);
+}
+
 TEST(an_empty_axis_gives_the_identity) {
     ruda_tensor in = matrix_of(NULL, RUDA_F32, 3, 0);
     float result[3];
