@@ -4,6 +4,8 @@
 
 #include <algorithm>
 #include <chrono>
+#include <filesystem>
+#include <fstream>
 #include <getopt.h>
 #include <sstream>
 #include <sys/wait.h>
@@ -11,6 +13,8 @@
 
 static const char USAGE[] = "usage: gpu [--quick] [--plain] [--op A,B] [--dtype A,B] [--case A,B] [--group A,B]\n"
                             "           [--shape 300x70x5:AXIS]... [--csv FILE] [--list] [--first-call]\n";
+
+static const char HEURISTICS_CHOICE[] = "100"; // in a tuning file, for std.reduce
 
 struct Options {
     bool quick = false, plain = false, list = false, first_call = false;
@@ -171,23 +175,69 @@ struct Results {
     }
 };
 
+static void print_name(const Job &job) {
+    printf("%-7s %-4s %-15s", job.op_name().c_str(), ruda_dtype_name(job.dtype), job.shape.name.c_str());
+}
+
 struct Contest {
     Options options;
     Results &results;
     Timer timer{};
+    ruda_device *device = nullptr;
     ruda_stream *stream = nullptr;
 
-    // A wrong result has no time.
-    double enter(const Job &job, const char *who, const Call &call) {
-        double us = timer.time(job.in_bytes() + 16, job.out_bytes(), call);
+    // A wrong result has no figure.
+    double record(const Job &job, const char *who, double figure) {
         require(ruda_sync(stream));
         if (!is_correct(job, timer.in, timer.out, timer.stream)) {
             printf("  %s WRONG", who);
             results.wrong++;
-            us = NAN;
+            figure = NAN;
         }
-        results.add(job, who, us);
-        return us;
+        results.add(job, who, figure);
+        return figure;
+    }
+
+    double enter(const Job &job, const char *who, const Call &call) {
+        return record(job, who, timer.time(job.in_bytes() + 16, job.out_bytes(), call));
+    }
+
+    Call our_call(const Job &job) {
+        return [=](char *in, char *out) { require(run_ours(stream, job, in, out)); };
+    }
+
+    double ratio(const Job &job, const std::function<Call(bool)> &choose) {
+        double ratio = timer.ratio(job.in_bytes() + 16, job.out_bytes(), choose);
+        CHECK(cudaMemsetAsync(timer.out, 0xA5, job.out_bytes(), timer.stream));
+        choose(true)(timer.in, timer.out); // the result that is checked
+        return ratio;
+    }
+
+    void enter_ratio(const Job &job, const char *who, double ratio) {
+        print_name(job);
+        printf("  %s %.3fx the time\n", who, record(job, who, ratio));
+    }
+
+    void run_users(const Job &job) {
+        if (Call users = users_call(job, stream))
+            enter_ratio(job, "user", ratio(job, [&](bool is_users) { return is_users ? users : our_call(job); }));
+    }
+
+    // Where tuning keeps the heuristic's plan, the two calls are the same, and their ratio shows the noise.
+    void run_tuned(const Job &job) {
+        auto directory = std::filesystem::temp_directory_path() / ("ruda-bench-" + std::to_string(getpid()));
+        std::filesystem::create_directory(directory);
+        std::string path = directory / "choices", word, choice;
+        double tuned = ratio(job, [&](bool is_tuned) {
+            require(is_tuned ? ruda_device_tune(device, path.c_str(), RUDA_TUNE_MEASURE)
+                             : ruda_device_tune(device, nullptr, 0));
+            return our_call(job);
+        });
+        for (std::ifstream file(path); file >> word;)
+            choice = word;
+        enter_ratio(job, choice == HEURISTICS_CHOICE ? "kept" : "tuned", tuned);
+        require(ruda_device_tune(device, nullptr, 0));
+        std::filesystem::remove_all(directory);
     }
 
     void count_changed_reruns(const Job &job, const char *who, const Call &call) {
@@ -205,11 +255,9 @@ struct Contest {
 
     void run_others(const Job &job, const Call &ours, double our_us) {
         Call cub = cub_call(job, timer.stream);
-        for (auto &[who, call] : {std::pair{"cub", cub}, {"user", users_call(job, stream)}}) {
-            if (call) {
-                double us = enter(job, who, call);
-                printf("  %s %.2f (%.2fx)", who, us, us / our_us);
-            }
+        if (cub) {
+            double us = enter(job, "cub", cub);
+            printf("  cub %.2f (%.2fx)", us, us / our_us);
         }
         if (job.op == Op::Cumsum && job.dtype == RUDA_F32 && job.group != "shapes" && job.length() >= 1 << 24) {
             count_changed_reruns(job, "ruda-changed", ours);
@@ -218,14 +266,14 @@ struct Contest {
     }
 
     void run(const Job &job) {
-        printf("%-7s %-4s %-15s", job.op_name().c_str(), ruda_dtype_name(job.dtype), job.shape.name.c_str());
+        print_name(job);
         if (run_ours(stream, job, timer.in, timer.out) != RUDA_OK) {
             printf("  FAILED: %s\n", ruda_last_error());
             results.wrong++;
             results.add(job, "ruda", NAN);
             return;
         }
-        Call ours = [&](char *in, char *out) { require(run_ours(stream, job, in, out)); };
+        Call ours = our_call(job);
         double us = enter(job, "ruda", ours), floor = timer.floor(job);
         results.add(job, "floor", floor);
         printf(" %8.2f us %5.2f floors", us, us / floor);
@@ -238,9 +286,8 @@ struct Contest {
 
 static int run_jobs(const Options &options, Results &results, const std::vector<Job> &jobs) {
     Contest contest{options, results};
-    ruda_device *device;
-    require(ruda_device_open("cuda:0", &device));
-    require(ruda_stream_wrap(device, contest.timer.stream, &contest.stream));
+    require(ruda_device_open("cuda:0", &contest.device));
+    require(ruda_stream_wrap(contest.device, contest.timer.stream, &contest.stream));
     contest.timer.samples = options.quick ? 5 : 9;
     contest.timer.use_graphs = !options.plain;
     ruda_dtype filled = 0;
@@ -249,8 +296,14 @@ static int run_jobs(const Options &options, Results &results, const std::vector<
             fill_random(contest.timer.in, Timer::POOL, filled = job.dtype, contest.timer.stream);
         contest.run(job);
     }
+    // These come last, for their many graphs. Only reductions tune.
+    for (const Job &job : options.quick ? std::vector<Job>() : jobs) {
+        contest.run_users(job);
+        if (!job.is_scan() && job.op != Op::Topk && !options.plain)
+            contest.run_tuned(job);
+    }
     ruda_stream_release(contest.stream);
-    ruda_device_close(device);
+    ruda_device_close(contest.device);
     return contest.results.wrong != 0;
 }
 

@@ -17,7 +17,8 @@ class Case:
     op: str
     dtype: str
     traffic: int
-    values: dict[str, float] = field(default_factory=dict)  # microseconds, by contestant; NaN for a wrong result
+    # Microseconds by contestant, or for "user", "tuned" and "kept" a ratio to ours. NaN for a wrong result.
+    values: dict[str, float] = field(default_factory=dict)
 
     def __str__(self) -> str:
         return f"{self.op} {self.dtype} {self.name}"
@@ -83,7 +84,7 @@ def table(title: str, header: list[str], rows: list[list[str]]) -> None:
 def mean_and_worst(ratios: list[tuple[float, Case]], worst: Callable[..., tuple[float, Case]]) -> list[str]:
     mean = math.exp(sum(math.log(ratio) for ratio, _ in ratios) / len(ratios))
     ratio, case = worst(ratios, key=lambda pair: pair[0])
-    return [f"{mean:.2f}x", f"{ratio:.2f}x ({case})"]
+    return [f"{mean:.3f}x", f"{ratio:.3f}x ({case})"]
 
 
 def summary(cases: list[Case]) -> None:
@@ -111,16 +112,22 @@ def against_cub(cases: list[Case]) -> None:
 
 def against_ourselves(cases: list[Case]) -> None:
     sums = {(c.name, c.dtype): c.values["ruda"] for c in cases if c.op == "cumsum"}
-    users = [(c.speed("user"), c) for c in cases if "user" in c.values]
+    users, tuned, kept = ([(c.values[w], c) for c in cases if w in c.values] for w in ("user", "tuned", "kept"))
     maxima = [(c.values["ruda"] / sums[k], c) for c in cases if c.op == "cummax" and (k := (c.name, c.dtype)) in sums]
     large = [(1 / c.speed("floor"), c) for c in cases if c.op[:3] == "cum" and c.traffic >= 128 << 20]
     ratios = {
         "A user's sum over the built-in one": users,
+        "Tuned over untuned, where the plan changed": tuned,
+        "The same, where it did not": kept,
         "Cumulative max over cumulative sum": maxima,
         "Scans of 64 MiB or more over their floor": [pair for pair in large if "floor" in pair[1].values],
     }
-    rows = [[title, *mean_and_worst(pairs, max)] for title, pairs in ratios.items() if pairs]
-    table("Other ratios of time", ["", "Geometric mean", "Worst"], rows)
+    rows = [
+        [title, str(len(pairs)), *mean_and_worst(pairs, max), mean_and_worst(pairs, min)[1]]
+        for title, pairs in ratios.items()
+        if pairs
+    ]
+    table("Other ratios of time", ["", "Cases", "Geometric mean", "Greatest", "Least"], rows)
 
 
 def reruns_and_first_calls(cases: list[Case]) -> None:

@@ -4,6 +4,7 @@
 
 constexpr size_t EVICT_BYTES = 256 * MiB;
 constexpr double SLOW_US = 5000; // a call that takes this long is timed once
+constexpr int PAIRS = 7;
 
 // Reads or copies `count` 16-byte words. A read still has a store, never taken, to keep its loads alive.
 template <int LOADS, bool COPIES> __global__ void stream_words(const uint4 *in, uint4 *out, size_t count) {
@@ -45,13 +46,54 @@ double Timer::sample(const std::function<void()> &run) {
     return ms * 1e3;
 }
 
-double Timer::median(const std::function<void()> &run) {
-    std::vector<double> us(samples);
-    sample(run);
-    for (double &each : us)
-        each = sample(run);
-    std::sort(us.begin(), us.end());
-    return us[us.size() / 2];
+static double median(std::vector<double> values) {
+    std::sort(values.begin(), values.end());
+    return values[values.size() / 2];
+}
+
+// Calls on memory of their own, ready to be run again and again.
+struct Timer::Batch {
+    size_t calls;
+    std::function<void()> run;
+    cudaGraph_t graph = nullptr;
+    cudaGraphExec_t replay = nullptr;
+
+    Batch(const Timer &timer, size_t in_bytes, size_t out_bytes, const Call &call) {
+        size_t step = ceil_div(std::max(in_bytes, out_bytes), 4096) * 4096, slots = POOL / step;
+        calls = std::clamp<size_t>(GiB / step, 4, 200);
+        run = [=, &timer] {
+            for (size_t i = 0; i < calls; i++)
+                call(timer.in + i % slots * step, timer.out + i % slots * step);
+        };
+        if (!timer.use_graphs)
+            return;
+        CHECK(cudaStreamBeginCapture(timer.stream, cudaStreamCaptureModeGlobal));
+        run();
+        CHECK(cudaStreamEndCapture(timer.stream, &graph));
+        CHECK(cudaGraphInstantiate(&replay, graph));
+        run = [=, &timer] { CHECK(cudaGraphLaunch(replay, timer.stream)); };
+    }
+
+    Batch(const Batch &) = delete;
+
+    ~Batch() {
+        if (graph) {
+            CHECK(cudaGraphExecDestroy(replay));
+            CHECK(cudaGraphDestroy(graph));
+        }
+    }
+};
+
+// The batches take turns, and the first turn only warms up.
+std::vector<double> Timer::medians(const std::vector<const Batch *> &batches) {
+    std::vector<std::vector<double>> us(batches.size());
+    for (int turn = 0; turn <= samples; turn++)
+        for (size_t i = 0; i < batches.size(); i++)
+            if (double each = sample(batches[i]->run) / batches[i]->calls; turn > 0)
+                us[i].push_back(each);
+    std::vector<double> results;
+    std::transform(us.begin(), us.end(), std::back_inserter(results), median);
+    return results;
 }
 
 double Timer::time(size_t in_bytes, size_t out_bytes, const Call &call) {
@@ -59,27 +101,25 @@ double Timer::time(size_t in_bytes, size_t out_bytes, const Call &call) {
     CHECK(cudaMemsetAsync(out, 0xA5, out_bytes, stream));
     if (double us = sample([&] { call(in, out); }); us > SLOW_US)
         return us;
-
-    size_t step = ceil_div(std::max(in_bytes, out_bytes), 4096) * 4096;
-    size_t calls = std::clamp<size_t>(GiB / step, 4, 200), slots = POOL / step;
-    auto batch = [&] {
-        for (size_t i = 0; i < calls; i++)
-            call(in + i % slots * step, out + i % slots * step);
-    };
     CHECK(cudaMemsetAsync(out, 0xA5, out_bytes, stream));
-    if (!use_graphs)
-        return median(batch) / calls;
+    Batch batch(*this, in_bytes, out_bytes, call);
+    return medians({&batch})[0];
+}
 
-    cudaGraph_t graph;
-    cudaGraphExec_t replay;
-    CHECK(cudaStreamBeginCapture(stream, cudaStreamCaptureModeGlobal));
-    batch();
-    CHECK(cudaStreamEndCapture(stream, &graph));
-    CHECK(cudaGraphInstantiate(&replay, graph));
-    double us = median([&] { CHECK(cudaGraphLaunch(replay, stream)); });
-    CHECK(cudaGraphExecDestroy(replay));
-    CHECK(cudaGraphDestroy(graph));
-    return us / calls;
+double Timer::ratio(size_t in_bytes, size_t out_bytes, const std::function<Call(bool is_second)> &choose) {
+    auto prepare = [&](bool is_second) {
+        Call call = choose(is_second);
+        call(in, out);
+        return Batch(*this, in_bytes, out_bytes, call);
+    };
+    std::vector<double> ratios;
+    for (int pair = 0; pair < PAIRS; pair++) {
+        bool is_swapped = pair % 2;
+        Batch earlier = prepare(is_swapped), later = prepare(!is_swapped);
+        std::vector<double> us = medians({&earlier, &later});
+        ratios.push_back(us[!is_swapped] / us[is_swapped]);
+    }
+    return median(ratios);
 }
 
 template <int THREADS, int LOADS> double Timer::time_floor(bool copies, size_t bytes) {

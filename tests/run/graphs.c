@@ -3,6 +3,7 @@
 #include "support/device.h"
 
 #include <dlfcn.h>
+#include <stdlib.h>
 #include <string.h>
 
 enum { CAPTURE_MODE_GLOBAL = 0, STREAM_NON_BLOCKING = 1 };
@@ -177,7 +178,7 @@ static const char LATE_STORE[] = ".version 7.8\n.target sm_90\n.address_size 64\
 TEST(a_kernel_that_starts_early_sees_the_last_write_of_the_one_before) {
     enum { RUDAS = 500, ROUNDS = 20 };
     NEED_CUDA();
-    if (!ruda_device_has(device, "sm_90"))
+    if (strtol(ruda_device_describe(device)->target + strlen("sm_"), NULL, 10) < 90)
         SKIP("needs sm_90");
     ruda_program *program;
     ruda_function *store;
