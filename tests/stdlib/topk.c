@@ -130,6 +130,18 @@ TEST_LOOP(long_rows_in_every_order, FILL_COUNT) {
         check_case(&random, in, 0, dtypes[(i + _i) % LENGTH(dtypes)], ks[i], (Fill)_i);
 }
 
+// A plane takes these in stretches of 256 and then 224 elements, or twice that where it has 64 units.
+TEST_LOOP(rows_of_a_few_stretches, FILL_COUNT) {
+    static const int64_t cases[][2] = {{257, 32}, {480, 1}, {481, 5}, {513, 8}, {1000, 5}, {1409, 1}, {300, 33}};
+    static const ruda_dtype dtypes[] = {RUDA_F32, RUDA_F64, RUDA_I8};
+    Random random = {900 + _i};
+    for (size_t i = 0; i < LENGTH(cases); i++) {
+        int64_t length = cases[i][0], rows = 5;
+        View in = {{.rank = 2, .shape = {rows, length}, .strides = {length, 1}}, 0, rows * length};
+        check_case(&random, in, 1, dtypes[(i + _i) % LENGTH(dtypes)], cases[i][1], (Fill)_i);
+    }
+}
+
 TEST_LOOP(ties_go_to_the_lowest_index, 2) {
     int64_t apart = _i ? 30000 : 1, found[2];
     float *x = calloc(4 * apart, sizeof *x);
