@@ -11,7 +11,7 @@
 
 enum { ROOM = 1 << 17 };
 
-static const size_t widths[] = {1, 8, 333, 1000, 4104, 16384, 20000, 32768};
+static const size_t widths[] = {1, 8, 256, 333, 1000, 4104, 16384, 20000, 32768};
 static float singles[ROOM], results[ROOM];
 static uint16_t brains[ROOM], brain_results[ROOM];
 static uint8_t bytes[ROOM];
@@ -26,6 +26,11 @@ static void fill(void) {
     }
 }
 
+// Short rows come several to a ruda.
+static size_t rows_of(size_t width) {
+    return width < 1000 ? 7 : 3;
+}
+
 static void expect_near(double got, double wanted, double tolerance, size_t index) {
     if (!(fabs(got - wanted) <= tolerance))
         ck_abort_msg("element %zu is %g, not %g", index, got, wanted);
@@ -38,7 +43,7 @@ static void expect_both(size_t index, double wanted) {
 
 TEST_LOOP(softmax, LENGTH(widths)) {
     fill();
-    size_t width = widths[_i], count = 3 * width;
+    size_t width = widths[_i], count = rows_of(width) * width;
     void *out = device_alloc(sizeof results), *brain_out = device_alloc(sizeof brains);
     OK(softmax_singles(stream, upload(singles, sizeof singles), count, out, count, width));
     OK(softmax_brains(stream, upload(brains, sizeof brains), count, brain_out, count, width));
@@ -55,7 +60,7 @@ TEST_LOOP(softmax, LENGTH(widths)) {
 
 TEST_LOOP(rms_norm, LENGTH(widths)) {
     fill();
-    size_t width = widths[_i], count = 3 * width;
+    size_t width = widths[_i], count = rows_of(width) * width;
     void *x = upload(singles, sizeof singles), *brain_x = upload(brains, sizeof brains);
     OK(rms_norm_singles(stream, x, count, upload(singles + 1, width * sizeof *singles), width, 0.25F));
     OK(rms_norm_brains(stream, brain_x, count, upload(brains + 1, width * sizeof *brains), width, 0.25F));
