@@ -42,7 +42,7 @@ static Survey survey_plane(Plane plane) {
     for (uint32_t lane = 0; lane < plane.count; lane++) {
         const ruda_cpu_unit *unit = &plane.units[lane];
         Lanes bit = (Lanes)1 << lane;
-        if (unit->wait < RUDA_WAIT_SPIN) {
+        if (unit->wait < RUDA_WAIT_SPIN || unit->wait == RUDA_WAIT_CLUSTER) {
             survey.at_cluster |= unit->wait == RUDA_WAIT_CLUSTER ? bit : 0;
             survey.at_ruda |= unit->wait == RUDA_WAIT_RUDA ? bit : 0;
             survey.at_plane |= unit->wait == RUDA_WAIT_PLANE ? bit : 0;

@@ -80,8 +80,8 @@ typedef struct TensorMap {
     uint64_t bytes;
     uint64_t shape[MAP_MAX_RANK], strides[MAP_MAX_RANK];
     uint32_t box[MAP_MAX_RANK], steps[MAP_MAX_RANK];
-    int32_t lower[MAP_MAX_RANK], upper[MAP_MAX_RANK];
     uint32_t rank, element_bytes, box_len, swizzle, prefetch, fills_nan, interleave, pixels;
+    int32_t lower[MAP_MAX_RANK], upper[MAP_MAX_RANK];
     ruda_dtype dtype;
 } TensorMap;
 

@@ -4,6 +4,7 @@
 enum { GRAIN = 16, MAX_BOX = 256, MAX_STEP = 8, MAX_PIXELS = 1024, MAX_BOX_BYTES = (1 << 20) - 1, WINDOW_BITS = 16 };
 
 typedef ruda_tensor_map_options Options;
+typedef ruda_image_map_options Images;
 
 static ruda_status need(bool holds, const char *rule) {
     return holds ? RUDA_OK : ruda_fail(RUDA_ERROR_INVALID_ARGUMENT, "A tensor map needs %s.", rule);
@@ -59,22 +60,22 @@ static ruda_status add_window(TensorMap *map, uint32_t axis, int32_t lower, int3
     return need(lower < (int64_t)map->shape[axis] + upper, "a window that is not empty");
 }
 
-static ruda_status add_transfer(TensorMap *map, uint32_t axis, const Options *options) {
+static ruda_status add_transfer(TensorMap *map, uint32_t axis, const Options *options, const Images *images) {
     uint32_t from = map->rank - 1 - axis;
     map->steps[axis] = options->steps[from] ? options->steps[from] : 1;
     TRY(need(map->steps[axis] <= (axis == channel_axis(map) ? 1 : MAX_STEP),
              "steps of at most 8, and of 1 along the last axis or the interleaved groups"));
     if (!map->pixels || axis == channel_axis(map))
         return add_box(map, axis, options->box[from]);
-    return from == 0 ? RUDA_OK : add_window(map, axis, options->lower[from], options->upper[from]);
+    return from == 0 ? RUDA_OK : add_window(map, axis, images->lower[from], images->upper[from]);
 }
 
-static ruda_status check_kind(const ruda_tensor *tensor, const Options *options) {
-    uint32_t size = (uint32_t)ruda_dtype_size(tensor->dtype), interleave = options->interleave;
+static ruda_status check_kind(const ruda_tensor *tensor, const Images *images) {
+    uint32_t size = (uint32_t)ruda_dtype_size(tensor->dtype), interleave = images->interleave;
     int64_t rank = (int64_t)tensor->rank - (interleave ? 1 : 0);
     TRY(need(size && rank >= 1 && rank <= MAP_MAX_RANK, "a tensor of numbers, of rank 1 to 5 besides any interleave"));
-    TRY(need(rank >= 3 || (!interleave && !options->pixels), "a rank of 3 or more for im2col or an interleave"));
-    TRY(need(options->pixels <= MAX_PIXELS, "at most 1024 pixels"));
+    TRY(need(rank >= 3 || (!interleave && !images->pixels), "a rank of 3 or more for im2col or an interleave"));
+    TRY(need(images->pixels <= MAX_PIXELS, "at most 1024 pixels"));
     TRY(need(!interleave || interleave == 16 || interleave == 32, "an interleave of 0, 16 or 32"));
     return need(!interleave || (tensor->shape[rank] == interleave / size && tensor->strides[rank] == 1),
                 "a last axis of stride 1 that is as wide as the interleave");
@@ -89,23 +90,23 @@ static ruda_status check_swizzle(const TensorMap *map) {
     return need(!swizzle || swizzle == map->box[0] * map->element_bytes, "a swizzle as wide as the box's last axis");
 }
 
-static ruda_status describe(TensorMap *map, const ruda_tensor *tensor, const Options *options) {
-    TRY(check_kind(tensor, options));
+static ruda_status describe(TensorMap *map, const ruda_tensor *tensor, const Options *options, const Images *images) {
+    TRY(check_kind(tensor, images));
     *map = (TensorMap){.data = tensor->data,
-                       .rank = (uint32_t)tensor->rank - (options->interleave ? 1 : 0),
+                       .rank = (uint32_t)tensor->rank - (images->interleave ? 1 : 0),
                        .element_bytes = (uint32_t)ruda_dtype_size(tensor->dtype),
                        .swizzle = options->swizzle,
                        .prefetch = options->prefetch,
                        .fills_nan = options->fills_nan != 0,
-                       .interleave = options->interleave,
-                       .pixels = options->pixels,
+                       .interleave = images->interleave,
+                       .pixels = images->pixels,
                        .dtype = tensor->dtype};
     map->bytes = cell_bytes(map);
     map->box_len = cell_bytes(map) / map->element_bytes * (map->pixels ? map->pixels : 1);
     TRY(need(map->data && (uintptr_t)map->data % grain(map) == 0, "data aligned to 16 bytes and to the interleave"));
     for (uint32_t axis = 0; axis < map->rank; axis++) {
         TRY(add_axis(map, axis, tensor->shape[map->rank - 1 - axis], tensor->strides[map->rank - 1 - axis]));
-        TRY(add_transfer(map, axis, options));
+        TRY(add_transfer(map, axis, options, images));
     }
     TRY(check_swizzle(map));
     uint32_t prefetch = map->prefetch;
@@ -113,28 +114,29 @@ static ruda_status describe(TensorMap *map, const ruda_tensor *tensor, const Opt
     return need(!map->fills_nan || (map->dtype >= RUDA_F16 && map->dtype <= RUDA_F64), "floats to fill with NaN");
 }
 
-static ruda_status encode(ruda_device *device, const ruda_tensor *tensor, const ruda_tensor_map_options *options,
+static ruda_status encode(ruda_device *device, const ruda_tensor *tensor, const Options *options, const Images *images,
                           TensorMap *map, void **out) {
     REQUIRE(out);
     *out = NULL;
     REQUIRE(tensor);
     REQUIRE(options);
+    REQUIRE(images);
     if (!ruda_device_has(device, "tensor_map"))
         return ruda_fail(RUDA_ERROR_UNSUPPORTED, "%s is a %s, which has no tensor maps.", device->info.name,
                          device->info.target);
-    TRY(describe(map, tensor, options));
+    TRY(describe(map, tensor, options, images));
     if (!device->driver->encode_map)
         return RUDA_OK;
     return ruda_check(device, device->driver->encode_map(device, map), "encode a tensor map");
 }
 
-ruda_status ruda_tensor_map_create(ruda_stream *stream, const ruda_tensor *tensor,
-                                   const ruda_tensor_map_options *options, void **out) {
+ruda_status ruda_image_map_create(ruda_stream *stream, const ruda_tensor *tensor, const Options *options,
+                                  const Images *images, void **out) {
     Scope scope;
     TensorMap map = {0};
     void *memory;
     TRY(ruda_stream_enter(stream, &scope));
-    TRY(ruda_stream_leave(stream, &scope, encode(stream->device, tensor, options, &map, out)));
+    TRY(ruda_stream_leave(stream, &scope, encode(stream->device, tensor, options, images, &map, out)));
     TRY(ruda_alloc(stream, sizeof map, &memory));
     ruda_status status = ruda_upload(stream, memory, &map, sizeof map);
     if (status == RUDA_OK)
@@ -142,4 +144,8 @@ ruda_status ruda_tensor_map_create(ruda_stream *stream, const ruda_tensor *tenso
     else
         ruda_free(stream, memory);
     return status;
+}
+
+ruda_status ruda_tensor_map_create(ruda_stream *stream, const ruda_tensor *tensor, const Options *options, void **out) {
+    return ruda_image_map_create(stream, tensor, options, &(Images){0}, out);
 }

@@ -87,7 +87,7 @@ void cpu_suspend(Lowering *l, uint32_t wait) {
     LLVMBasicBlockRef resumed = ir_block(l, "resumed");
     LLVMAddCase(LLVMBuildSwitch(l->builder, how, unit->leave, 1), ir_int(l->i8, 0), resumed);
     ir_enter(l, resumed);
-    if (wait >= RUDA_WAIT_MEET) {
+    if (wait >= RUDA_WAIT_MEET && wait <= RUDA_WAIT_BALLOT) {
         unit->plane_site = unit->site;
         unit->after_meeting = resumed;
     }

@@ -23,7 +23,7 @@ extern "C" {
 #endif
 
 /* Raised by any change here that an object compiled earlier would notice. */
-enum { RUDA_MODULE_VERSION = 2 };
+enum { RUDA_MODULE_VERSION = 1 };
 
 /* ---- Text ----
  *
@@ -95,13 +95,13 @@ RUDA_API void ruda_cpu_yield(void);
 /* Why a unit that runs as a coroutine has stopped. */
 enum {
     RUDA_WAIT_NOTHING = 0, /* it has returned */
-    RUDA_WAIT_CLUSTER = 1, /* for every unit of the cluster that has not returned */
-    RUDA_WAIT_RUDA = 2,    /* likewise, of its ruda */
-    RUDA_WAIT_PLANE = 3,   /* likewise, of its plane */
-    RUDA_WAIT_SPIN = 4,    /* only to let others run */
-    RUDA_WAIT_MEET = 5,    /* for the units of its plane that are on their way to the same site, as do the next two */
-    RUDA_WAIT_SHUFFLE = 6, /* `result` becomes the `value` of lane `source`, or its own if that lane is not there */
-    RUDA_WAIT_BALLOT = 7   /* `result` gets a bit for each lane there whose `value` is 1 */
+    RUDA_WAIT_RUDA = 1,    /* for every unit of the ruda that has not returned */
+    RUDA_WAIT_PLANE = 2,   /* likewise, of its plane */
+    RUDA_WAIT_SPIN = 3,    /* only to let others run */
+    RUDA_WAIT_MEET = 4,    /* for the units of its plane that are on their way to the same site, as do the next two */
+    RUDA_WAIT_SHUFFLE = 5, /* `result` becomes the `value` of lane `source`, or its own if that lane is not there */
+    RUDA_WAIT_BALLOT = 6,  /* `result` gets a bit for each lane there whose `value` is 1 */
+    RUDA_WAIT_CLUSTER = 7  /* for every unit of the cluster that has not returned */
 };
 
 typedef struct ruda_cpu_unit {

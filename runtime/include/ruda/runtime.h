@@ -186,6 +186,14 @@ typedef struct ruda_tensor_map_options {
     uint32_t swizzle;  /* 0, or the bytes of the box's last axis, which are then 32, 64 or 128 */
     uint32_t prefetch; /* 0, 64, 128 or 256 bytes */
     int32_t fills_nan; /* outside a float tensor, loads give NaN instead of 0 */
+} ruda_tensor_map_options;
+
+/* Describes a tensor of rank 1 to 5 for a kernel's `&TensorMap<T>`, in device memory that ruda_free releases. */
+RUDA_API ruda_status ruda_tensor_map_create(ruda_stream *stream, const ruda_tensor *tensor,
+                                            const ruda_tensor_map_options *options, void **out);
+
+/* What a map of images may have besides. The arrays have the tensor's axes, in its order. */
+typedef struct ruda_image_map_options {
     /* 0, or 16 or 32 for a tensor such as [N, C/8, H, W, 8], whose last axis has so many bytes. That axis moves whole,
      * and the map has only the others. The box of axis 1 is 1. With 32, the swizzle is 32 too. */
     uint32_t interleave;
@@ -194,11 +202,12 @@ typedef struct ruda_tensor_map_options {
      * of an image's axes. */
     uint32_t pixels;
     int32_t lower[5], upper[5];
-} ruda_tensor_map_options;
+} ruda_image_map_options;
 
-/* Describes a tensor of rank 1 to 5 for a kernel's `&TensorMap<T>`, in device memory that ruda_free releases. */
-RUDA_API ruda_status ruda_tensor_map_create(ruda_stream *stream, const ruda_tensor *tensor,
-                                            const ruda_tensor_map_options *options, void **out);
+/* A tensor map that is im2col, or interleaved, or both. */
+RUDA_API ruda_status ruda_image_map_create(ruda_stream *stream, const ruda_tensor *tensor,
+                                           const ruda_tensor_map_options *options, const ruda_image_map_options *images,
+                                           void **out);
 
 /* A grid with one unit for each element, and perhaps some over. For 0 elements it launches nothing. */
 RUDA_API ruda_grid ruda_grid_for(ruda_stream *stream, size_t elements);
