@@ -11,7 +11,7 @@ import triton
 import triton.language as tl
 
 Call = Callable[[], object]
-ROUNDS = 5
+ROUNDS = 8
 library = ctypes.CDLL(sys.argv[1])
 stream = ctypes.c_void_p()
 
@@ -62,13 +62,19 @@ def twin(name: str, *args: Any) -> Call:
     return lambda: getattr(library, f"twin_{name}")(None, *flat)
 
 
+def trimmed_mean(times: list[float]) -> float:
+    """Leaves out a tenth at each end. Medians of such short times differ by a percent from run to run."""
+    tenth = len(times) // 10
+    return statistics.fmean(sorted(times)[tenth : len(times) - tenth])
+
+
 def microseconds(calls: dict[str, Call]) -> dict[str, float]:
-    """Medians, with L2 flushed before each call. The calls take turns, so that a drift of the card favours none."""
-    rounds = [
-        {who: triton.testing.do_bench(run, 2, 15, return_mode="median") for who, run in calls.items()}
-        for _ in range(ROUNDS)
-    ]
-    return {who: 1000 * statistics.median(times[who] for times in rounds) for who in calls}
+    """L2 is flushed before each call. The calls take turns, so that a drift of the card favours none."""
+    times: dict[str, list[float]] = {who: [] for who in calls}
+    for _ in range(ROUNDS):
+        for who, run in calls.items():
+            times[who] += triton.testing.do_bench(run, 2, 15, return_mode="all")
+    return {who: 1000 * trimmed_mean(times[who]) for who in calls}
 
 
 def compare(name: str, call: Call, peers: dict[str, Call], out: torch.Tensor, wanted: torch.Tensor) -> None:

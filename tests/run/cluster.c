@@ -36,5 +36,6 @@ TEST(a_ruda_may_wait_for_a_later_one_of_its_cluster) {
     OK(cluster_signal(stream, true, data, LENGTH(out)));
     FAILS(ruda_sync(stream), RUDA_ERROR_KERNEL_FAULT, "this ruda's shared memory");
     download(out, data, sizeof out);
-    ck_assert_mem_eq(out, wanted, sizeof out);
+    for (size_t i = 0; i < LENGTH(out); i++)
+        ck_assert_uint_eq(out[i], wanted[i]);
 }
