@@ -45,6 +45,7 @@ static inline void *arena_take(Arena *arena, size_t bytes) {
 // Zeroed, and aligned for any type or array of that size; never NULL.
 static inline void *arena_alloc(Arena *arena, size_t bytes) {
     void *memory = arena_take(arena, bytes + ARENA_RED_ZONE);
+    arena->reserved -= ARENA_RED_ZONE; // or limits would be met sooner
     ASAN_UNPOISON_MEMORY_REGION(memory, bytes);
     return memory;
 }

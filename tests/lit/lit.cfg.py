@@ -24,7 +24,8 @@ config.environment["PKG_CONFIG_PATH"] = f"{build}/lib/pkgconfig"
 for name in ("ASAN_OPTIONS", "UBSAN_OPTIONS", "LLVM_PROFILE_FILE"):
     if name in os.environ:
         config.environment[name] = os.environ[name]
-        config.available_features.add("instrumented")
+if "LLVM_PROFILE_FILE" in os.environ:
+    config.available_features.add("instrumented")
 config.substitutions += [("%{prefix}", build), ("%{source}", str(source))]
 for tool in ("clang", "cmake", "gdb", "git", "mandoc", "mpicc", "ninja", "ptxas", "vim"):
     if shutil.which(tool, path=config.environment["PATH"]):

@@ -3,6 +3,7 @@
 
 #include "fake_gpu.h"
 
+#include <dlfcn.h>
 #include <errno.h>
 #include <pthread.h>
 #include <stdatomic.h>
@@ -18,6 +19,7 @@ void *__real_aligned_alloc(size_t alignment, size_t bytes);
 void __real_free(void *memory);
 int __real_pthread_create(pthread_t *thread, const pthread_attr_t *attributes, void *(*run)(void *), void *argument);
 void *__real_dlopen(const char *name, int flags);
+void *__real_dlsym(void *library, const char *name);
 
 // Some tests ask for more memory than there is, which the sanitizers would otherwise treat as an error.
 const char *__asan_default_options(void) {
@@ -105,7 +107,13 @@ void *__wrap_dlopen(const char *name, int flags) {
     return __real_dlopen(absent, flags);
 }
 
+// A sanitizer that is linked statically calls this too, before it is ready.
+#if __has_attribute(disable_sanitizer_instrumentation)
+__attribute__((disable_sanitizer_instrumentation))
+#endif
 void *__wrap_dlsym(void *library, const char *name) {
+    if (library == RTLD_DEFAULT || library == RTLD_NEXT)
+        return __real_dlsym(library, name);
     return library == &fake ? fake_symbol(name) : fake.collective_symbol(name);
 }
 // NOLINTEND(bugprone-reserved-identifier, cert-dcl37-c, cert-dcl51-cpp)
