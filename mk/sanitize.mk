@@ -29,7 +29,7 @@ coverage:
 THREAD_SUITES := $(patsubst tests/%.c,%,$(wildcard tests/runtime/*.c)) run/streams run/tune stdlib/sharded stdlib/threads
 
 check-threads: stdlib $$(foreach suite,$(THREAD_SUITES),$$(call kernels_of,tests/$$(suite),.o))
-	+$(Q)TSAN_OPTIONS=halt_on_error=1:die_after_fork=0 $(INSTRUMENTED_MAKE) BUILD=$(BUILD)/threads \
+	+$(Q)TSAN_OPTIONS=halt_on_error=1:die_after_fork=0:allocator_may_return_null=1 $(INSTRUMENTED_MAKE) BUILD=$(BUILD)/threads \
 	    CFLAGS='-O1 -g1 -fsanitize=thread' REUSED='stdlib runtime tests' SUITES='$(THREAD_SUITES)' DEVICES='cpu cpu:32' check
 
 # ---- Within those builds
