@@ -121,6 +121,7 @@ utf8      [\xC2-\xDF][\x80-\xBF]|[\xE0-\xEF][\x80-\xBF]{2}|[\xF0-\xF4][\x80-\xBF
 [-+*/%&|^!<>=.,;:#()\[\]{}] { PLAIN(yytext[0]); }
 
 "?"                     { INVALID("there is no `?` operator; use `if`, `match` or `if let`"); }
+"@"                     { INVALID("there are no `@` patterns; bind a name, and test it with an `if` guard"); }
 "~"                     { INVALID("there is no `~` operator; `!` flips the bits of an integer"); }
 [!-~]                   { INVALID(arena_format(parser->arena, "unexpected character `%s`", yytext)); }
 "\xC2\xA0"              { INVALID("unexpected no-break space (U+00A0); use a plain space"); }

@@ -105,9 +105,31 @@ static const char *advice_on_declaration(const Mistake *mistake) {
     return NULL;
 }
 
+// Whether the token is in a statement that starts with `let`.
+static bool follows_let(const Parser *parser, const Token *token) {
+    for (uint32_t depth = 0; --token != parser->tokens.items;) {
+        if (depth == 0 && (token->kind == TOKEN_LET || token->kind == ';' || token->kind == '{'))
+            return token->kind == TOKEN_LET;
+        depth += (token->kind == '}') - (token->kind == '{');
+    }
+    return false;
+}
+
+static const char *advice_on_control(const Mistake *mistake) {
+    const Token *found = mistake->found;
+    if (found->kind == TOKEN_ELSE && expects(mistake, "';'") && follows_let(mistake->parser, found))
+        return "there is no `let ... else`; use `match` or `if let`";
+    if (found->kind == '[' && expects(mistake, "'_'") && expects(mistake, "mut"))
+        return "there are no array patterns; bind a name, and index it";
+    if (found->kind == '{' && found[-1].kind == ':' && found[-2].kind == TOKEN_LABEL)
+        return "only a loop can have a label; use a `loop` that ends with `break`";
+    return NULL;
+}
+
 static const char *advice(const Mistake *mistake) {
     const char *text = advice_on_operator(mistake);
-    return text ? text : advice_on_declaration(mistake);
+    text = text ? text : advice_on_declaration(mistake);
+    return text ? text : advice_on_control(mistake);
 }
 
 // ---- What was expected

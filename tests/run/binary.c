@@ -19,6 +19,16 @@ static void expect_divisions(Pair *p) {
     EXPECT_INT(p, ((p->a % divisor) + divisor) % divisor);
 }
 
+static void expect_methods(Pair *p) {
+    uint64_t a = p->a_bits, b = p->b_bits;
+    EXPECT_INT(p, ((a + b) * a) - b);
+    EXPECT_INT(p, a << 3 | a >> (p->type->bits - 3));
+    EXPECT_INT(p, a >> 1 | a << (p->type->bits - 1));
+    EXPECT_INT(p, a);
+    EXPECT_INT(p, 1);
+    EXPECT_INT(p, (__int128)(a * a * a * a * a));
+}
+
 static void expect_integers(Pair *p) {
     unsigned __int128 product = (unsigned __int128)p->a * p->b;
     uint64_t count = p->b_bits % p->type->bits;
@@ -35,6 +45,7 @@ static void expect_integers(Pair *p) {
     EXPECT_INT(p, p->a >> count);
     EXPECT_INT(p, product >> p->type->bits);
     expect_divisions(p);
+    expect_methods(p);
 }
 
 // C leaves the order of the two zeros open.

@@ -10,7 +10,7 @@ TEST_LOOP(constants_follow_from_the_format, TYPE_COUNT) {
     OK(numeric_limits(stream, ONE_UNIT, _i, LOG));
     if (type->digits)
         LOGGED(type->bits, 1, 1, least, most, least, most, 100, type->digits, ldexp(1, 1 - type->digits),
-               ldexp(1, 2 - type->max_exponent), INFINITY, -INFINITY, NAN);
+               ldexp(1, 2 - type->max_exponent), INFINITY, -INFINITY, NAN, float_of(type, float_bits(type, M_PI)));
     else
         LOGGED(type->bits, type->is_signed, 0, least, most, least, most, 100);
 }
