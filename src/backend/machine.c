@@ -198,9 +198,11 @@ CodeStatus machine_optimize(Lowering *l, const char *passes) {
     char *all =
         arena_format(l->arena, "%s%s%s", passes, ops->last_passes ? "," : "", ops->last_passes ? ops->last_passes : "");
     CodeStatus status = machine_transform(l, all);
-    if (status == CODE_OK)
-        enable_needed_features(l); // optimised code may need more
-    return status;
+    if (status != CODE_OK)
+        return status;
+    lower_remove_fences(l);
+    enable_needed_features(l); // optimised code may need more
+    return CODE_OK;
 }
 
 // ---- Emitting ----

@@ -2,6 +2,7 @@
 #include "defined.h"
 #include "support/words.h"
 
+#include <math.h>
 #include <string.h>
 
 static defined_Results results(bool at_comptime) {
@@ -41,6 +42,10 @@ TEST_LOOP(casts_to_integers_saturate, 2) {
 
 TEST_LOOP(halves_are_rounded_once, 2) {
     EXPECT(halves, uint32_t, 0x3f81, 0x3c01, 0x4d81, 0x5d81, 0xdd81, 0x3fc5);
+}
+
+TEST_LOOP(a_large_integer_is_infinite_as_a_half, 2) {
+    EXPECT(overflows, float, INFINITY, -INFINITY, INFINITY, INFINITY);
 }
 
 TEST_LOOP(a_reused_name_is_a_new_variable, 2) {
