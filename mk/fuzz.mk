@@ -12,6 +12,11 @@ FRONT_END = $(filter-out $(foreach part,lower backend driver run,$(BUILD)/obj/sr
 
 $(BUILD)/obj/tests/fuzz/%.o: private PART_FLAGS = $(COMPILER_FLAGS) -Iruntime -DMODULE_TREE='"$(BUILD)/tests/fuzz/modules.tree"'
 
+# Tracing comparisons finds a file format's magic numbers. In the front end it only takes a third of the time.
+ifneq ($(findstring fuzzer-no-link,$(CFLAGS)),)
+$(foreach part,obj/src/sema obj/src/support gen/src,$(BUILD)/$(part)/%.o): private override CFLAGS += -fno-sanitize-coverage=trace-cmp
+endif
+
 $(SOURCE_FUZZERS): $$(FRONT_END) $(call objects_of,$(wildcard tests/fuzz/support/*.c))
 $(BUILD)/tests/fuzz/npy: $(COMPILER_ARCHIVE)
 $(RUNTIME_FUZZERS): $(RUNTIME_OBJECTS)
