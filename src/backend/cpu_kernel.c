@@ -168,7 +168,6 @@ void cpu_lower_kernel(Lowering *l, const Function *kernel) {
     state->stops = l->options.sanitize || kernel->cluster[0]; // these work through the scheduler
     l->user = state;
     LLVMValueRef unit = build_unit(l, kernel, state);
-    uint64_t shared_bytes = l->shared_bytes;
 
     lower_begin(l, add_function(l, CPU_ENTRY_NAME, 2), kernel);
     if (l->options.sanitize)
@@ -179,7 +178,6 @@ void cpu_lower_kernel(Lowering *l, const Function *kernel) {
         run_in_loops(l, kernel, unit);
     LLVMBuildRetVoid(l->builder);
     lower_end(l);
-    l->shared_bytes = shared_bytes;
 }
 
 // Loops are unrolled only after they are vectorised.

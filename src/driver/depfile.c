@@ -1,7 +1,7 @@
 // Writes depfiles. Each imported module also gets an empty rule, so that deleting it does not stop make.
 #include "driver/depfile.h"
 
-#include "driver/options.h"
+#include "driver/misuse.h"
 
 #include <string.h>
 

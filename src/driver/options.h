@@ -2,6 +2,7 @@
 #pragma once
 
 #include "backend/backend.h"
+#include "driver/misuse.h"
 #include "sema/resolve/resolve.h"
 #include "sema/sema.h"
 
@@ -36,12 +37,3 @@ typedef struct {
 bool options_parse(Arena *arena, int argc, char **argv, Options *options);
 
 const char *options_help(Arena *arena);
-
-// Adds an item to a list for a message, which starts as NULL.
-const char *options_join(Arena *arena, const char *list, const char *item);
-
-// The length of the name in a word of the form `name=value`, or 0.
-size_t options_name_length(const char *word);
-
-// Prints `rudac: error: ...`, and returns false.
-bool misuse(const char *format, ...) __attribute__((format(printf, 1, 2)));

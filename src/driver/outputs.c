@@ -3,7 +3,7 @@
 // Signals wait meanwhile, so an interrupt leaves neither a temporary nor a new object with an old header.
 #include "driver/outputs.h"
 
-#include "driver/options.h"
+#include "driver/misuse.h"
 
 #include <errno.h>
 #include <fcntl.h>

@@ -150,7 +150,7 @@ static bool read_variant(Reader *reader, const Type *type, uint8_t *bytes) {
     const char *word = take_word(reader), *known = NULL;
     for (uint32_t tag = 0; tag < type->variants.count; tag++) {
         const char *name = type->item->variants.items[tag].name;
-        known = options_join(reader->arena, known, name);
+        known = comma_join(reader->arena, known, name);
         if (strcmp(word, name) == 0) {
             memcpy(bytes, &tag, sizeof tag);
             return !type->variants.items[tag].count || read_fields(reader, type->variants.items[tag], bytes);
@@ -354,35 +354,4 @@ bool argument_read_array(Session *session, const char *name, const char *word, A
     bool is_whole = is_range(word) || !word[strspn(word, "0123456789-[], ")];
     *array = (Array){.item = is_file(word) ? NULL : dtype_type(is_whole ? RUDA_I64 : RUDA_F64)};
     return read_array(&reader, array, false) && expect(&reader, '\0');
-}
-
-static bool match_named(Strings names, const char *usage, const char *word, const char **words) {
-    size_t length = options_name_length(word);
-    for (uint32_t i = 0; i < names.count; i++) {
-        if (strlen(names.items[i]) != length || strncmp(names.items[i], word, length) != 0)
-            continue;
-        if (words[i])
-            return misuse("argument `%s` is given twice", names.items[i]);
-        words[i] = word + length + 1;
-        return true;
-    }
-    return misuse("there is no parameter `%.*s` in %s", (int)length, word, usage);
-}
-
-bool arguments_match(const Session *session, Strings names, const char *usage, const char **words) {
-    Strings given = session->options->run.arguments;
-    FOR_EACH (word, given)
-        if (options_name_length(*word) && !match_named(names, usage, *word, words))
-            return false;
-    uint32_t next = 0;
-    FOR_EACH (word, given) {
-        if (options_name_length(*word))
-            continue;
-        while (next < names.count && words[next])
-            next++;
-        if (next == names.count)
-            return misuse("`%s` is one argument too many for %s", *word, usage);
-        words[next] = *word;
-    }
-    return true;
 }

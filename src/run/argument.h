@@ -3,6 +3,9 @@
 
 #include "run/session.h"
 
+// The length of the name in a word of the form `name=value`, or 0.
+size_t argument_name_length(const char *word);
+
 // Gives `words[i]` the argument for `names[i]`, or NULL. One written `name=value` is that name's; the others fill
 // what is left, in order. `usage` is for messages.
 bool arguments_match(const Session *session, Strings names, const char *usage, const char **words);

@@ -20,7 +20,7 @@ static const Export *find_export(const Session *session, const Program *program)
     FOR_EACH (export, program->exports) {
         if (wanted && strcmp(export->name, wanted) == 0)
             return export;
-        known = options_join(session->arena, known, export->name);
+        known = comma_join(session->arena, known, export->name);
     }
     if (!known)
         misuse("`%s` exports nothing: put `export` before a kernel or a host fn", path);
@@ -39,7 +39,7 @@ static bool bind_arguments(Session *session, const Export *export, Call *call) {
     for (uint32_t i = 0; i < function->param_count; i++) {
         const Local *param = function->locals.items[i];
         const char *name = param->name ? param->name : arena_format(arena, "_%u", i);
-        params = options_join(arena, params, arena_format(arena, "%s: %s", name, type_text(arena, param->type)));
+        params = comma_join(arena, params, arena_format(arena, "%s: %s", name, type_text(arena, param->type)));
         if (param->type->size)
             list_push(arena, &names, name);
     }

@@ -65,7 +65,7 @@ static const Operation *find_operation(const Session *session) {
     for (size_t i = 0; i < COUNT_OF(operations); i++) {
         if (wanted && strcmp(operations[i].name, wanted) == 0)
             return &operations[i];
-        known = options_join(session->arena, known, operations[i].name);
+        known = comma_join(session->arena, known, operations[i].name);
     }
     if (wanted)
         misuse("`std` has no operation `%s`; it has %s", wanted, known);

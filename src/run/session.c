@@ -2,6 +2,7 @@
 #include "run/session.h"
 
 #include "driver/outputs.h"
+#include "run/argument.h"
 #include "run/npy.h"
 #include "run/show.h"
 
@@ -77,13 +78,13 @@ static bool choose_path(Session *session, const char *word) {
             continue;
         if (is_named(word, buffer->name))
             return set_path(session, buffer, word + strlen(buffer->name) + 1);
-        names = options_join(session->arena, names, buffer->name);
+        names = comma_join(session->arena, names, buffer->name);
         last = buffer;
         count++;
     }
     if (!last)
         return misuse("`%s` has no `&mut` parameter, so -o has nothing to save", session->options->run.item);
-    if (count == 1 && !options_name_length(word))
+    if (count == 1 && !argument_name_length(word))
         return set_path(session, last, word);
     return misuse("`-o %s` names no output: write -o NAME=PATH, where NAME is one of %s", word, names);
 }
