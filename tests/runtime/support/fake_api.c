@@ -1,31 +1,10 @@
-// The double's entry points, under the names and numbers of cuda.h and hip_runtime_api.h.
-#include "fake_model.h"
+// The double's entry points for devices, memory, streams and events.
+#include "fake_api.h"
 
 #include "failing.h"
 
-#include <check.h>
 #include <stdio.h>
 #include <string.h>
-
-enum { INVALID_VALUE = 1, OUT_OF_MEMORY = 2, NO_DEVICE = 100, NO_BINARY = 209, INVALID_PTX = 218, PTX_TOO_NEW = 222 };
-enum { NOT_FOUND = 500, NOT_READY = 600, DEFAULT_SHARED_BYTES = 48 << 10 };
-
-#define BEGIN()                                                                                                        \
-    do {                                                                                                               \
-        int injected = fake_begin();                                                                                   \
-        if (injected)                                                                                                  \
-            return fake_unlock(injected);                                                                              \
-    } while (0)
-
-#define EXPECT(condition)                                                                                              \
-    do {                                                                                                               \
-        if (!(condition))                                                                                              \
-            ck_abort_msg("the driver expects %s", #condition);                                                         \
-    } while (0)
-
-static bool is_cuda(void) {
-    return fake.vendor == FAKE_CUDA;
-}
 
 // Devices
 
@@ -33,12 +12,6 @@ static int init(unsigned flags) {
     BEGIN();
     EXPECT(flags == 0);
     return fake_unlock(fake.device_count ? 0 : NO_DEVICE);
-}
-
-static int answer(int *out, int value) {
-    BEGIN();
-    *out = value;
-    return fake_unlock(0);
 }
 
 static int device_count(int *count) {
@@ -381,134 +354,7 @@ static int stream_wait(void *native, const Event *event, unsigned flags) {
     return fake_unlock(0);
 }
 
-// Modules and launches
-
-typedef struct Module {
-    const char *image; // read lazily, as HIP may
-    int device;
-} Module;
-
-typedef struct Function {
-    const Module *module;
-    FakeKernel kernel;
-    unsigned max_dynamic_shared_bytes;
-} Function;
-
-static bool is_stand_in(const char *image) {
-    return strcmp(image, FAKE_STAND_IN_IMAGE) == 0;
-}
-
-static int load(void **out, const char *image, int verdict) {
-    BEGIN();
-    fake_need_context();
-    fake_need_no_capture("loading a module");
-    if (verdict && !is_stand_in(image))
-        return fake_unlock(verdict);
-    Module *module = permanent(sizeof *module);
-    *module = (Module){image, fake_current()};
-    *out = module;
-    fake.loads++;
-    fake.live++;
-    return fake_unlock(0);
-}
-
-static int cuda_load(void **out, const char *image, unsigned count, const int *options, void **values) {
-    EXPECT(count == 2 && options[0] == 5 && options[1] == 6);
-    int verdict = strstr(image, ".version 9.") ? PTX_TOO_NEW : 0;
-    if (!strstr(image, ".version") || (image[0] & 0x80)) {
-        snprintf(values[0], (size_t)values[1], "line 1: a syntax error");
-        verdict = INVALID_PTX;
-    }
-    return load(out, image, verdict);
-}
-
-static int hip_load(void **out, const char *image) {
-    return load(out, image, hsaco_is_for(image, fake.gfx) ? 0 : NO_BINARY);
-}
-
-static int module_function(void **out, const Module *module, const char *name) {
-    BEGIN();
-    FakeKernel kernel = {.max_units = 1024};
-    if (is_stand_in(module->image))
-        kernel.static_shared_bytes = fake.stand_in_shared_bytes;
-    else if (!(is_cuda() ? ptx_find_kernel : hsaco_find_kernel)(module->image, name, &kernel))
-        return fake_unlock(NOT_FOUND);
-    unsigned limit = is_cuda() ? DEFAULT_SHARED_BYTES : 64 << 10;
-    Function *function = permanent(sizeof *function);
-    *function = (Function){module, kernel, limit - kernel.static_shared_bytes};
-    *out = function;
-    return fake_unlock(0);
-}
-
-static int function_attribute(int *value, int attribute, const Function *function) {
-    EXPECT(attribute == 0 || attribute == 1);
-    return answer(value, (int)(attribute ? function->kernel.static_shared_bytes : function->kernel.max_units));
-}
-
-static int function_set_attribute(Function *function, int attribute, int value) {
-    BEGIN();
-    EXPECT(attribute == 8 && value + function->kernel.static_shared_bytes <= 227 << 10);
-    function->max_dynamic_shared_bytes = (unsigned)value;
-    return fake_unlock(0);
-}
-
-static size_t keep_args(const Function *function, void **extra) {
-    size_t size = 0;
-    if (extra) {
-        EXPECT((uintptr_t)extra[0] == 1 && (uintptr_t)extra[2] == 2 && (uintptr_t)extra[4] == (is_cuda() ? 0 : 3));
-        size = *(size_t *)extra[3];
-        EXPECT(size <= FAKE_MAX_ARG_BYTES);
-        memcpy(fake.last_args, extra[1], size);
-    }
-    const FakeKernel *kernel = &function->kernel;
-    unsigned last = kernel->param_count - 1;
-    if (!is_stand_in(function->module->image))
-        EXPECT(size == (kernel->param_count ? kernel->params[last].offset + kernel->params[last].size : 0));
-    fake.last_kernel = *kernel;
-    return size;
-}
-
-static int launch(const Function *function, unsigned count_x, unsigned count_y, unsigned count_z, unsigned dim_x,
-                  unsigned dim_y, unsigned dim_z, unsigned shared_bytes, void *native, void **params, void **extra) {
-    BEGIN();
-    EXPECT(!params && function->module->device == fake_current());
-    EXPECT(count_x && count_y && count_z && dim_x * dim_y * dim_z - 1 < function->kernel.max_units);
-    EXPECT(shared_bytes <= function->max_dynamic_shared_bytes);
-    size_t size = keep_args(function, extra);
-    fake.last_shared_bytes = shared_bytes;
-    fake.last_image = function->module->image;
-    fake.launches++;
-    Op op = {.kind = OP_RECORD};
-    if (is_stand_in(function->module->image)) {
-        op = (Op){.kind = OP_LAUNCH, .context = {.count = {count_x, count_y, count_z}, .dim = {dim_x, dim_y, dim_z}}};
-        EXPECT(size <= sizeof op.args);
-        memcpy(op.args, fake.last_args, size);
-    }
-    fake_queue(native, op);
-    return fake_unlock(0);
-}
-
-typedef struct LaunchConfig {
-    unsigned count[3], dim[3], shared_bytes;
-    void *native;
-    const int *attributes;
-    unsigned attribute_count;
-} LaunchConfig;
-
-// A kernel that may start early, and does not wait, would read what the one before it has yet to write.
-static int launch_with(const LaunchConfig *config, const Function *function, void **params, void **extra) {
-    EXPECT(config->attribute_count == 1 && config->attributes[0] == 6 && config->attributes[2] == 1);
-    EXPECT(strstr(function->module->image, "{\n\tgriddepcontrol.wait;"));
-    fake.overlapping_launches++;
-    const unsigned *count = config->count, *dim = config->dim;
-    return launch(function, count[0], count[1], count[2], dim[0], dim[1], dim[2], config->shared_bytes, config->native,
-                  params, extra);
-}
-
-static const struct {
-    const char *cuda, *hip;
-    void *function;
-} symbols[] = {
+static const FakeSymbol symbols[] = {
     {"cuInit", "hipInit", init},
     {"cuDeviceGetCount", "hipGetDeviceCount", device_count},
     {"cuDeviceGet", "hipDeviceGet", device_get},
@@ -538,10 +384,6 @@ static const struct {
     {"cuEventSynchronize", "hipEventSynchronize", event_sync},
     {"cuEventElapsedTime", "hipEventElapsedTime", event_elapsed},
     {"cuModuleUnload", "hipModuleUnload", destroy},
-    {"cuModuleGetFunction", "hipModuleGetFunction", module_function},
-    {"cuFuncGetAttribute", "hipFuncGetAttribute", function_attribute},
-    {"cuLaunchKernel", "hipModuleLaunchKernel", launch},
-    {"cuLaunchKernelEx", "", launch_with},
     {"cuDriverGetVersion", "", driver_version},
     {"cuGetErrorString", "", cuda_error_string},
     {"cuDevicePrimaryCtxRetain", "", context_retain},
@@ -550,8 +392,6 @@ static const struct {
     {"cuCtxPushCurrent_v2", "", context_push},
     {"cuCtxPopCurrent_v2", "", context_pop},
     {"cuMemcpyAsync", "", copy},
-    {"cuModuleLoadDataEx", "", cuda_load},
-    {"cuFuncSetAttribute", "", function_set_attribute},
     {"cuUserObjectCreate", "", object_create},
     {"cuGraphRetainUserObject", "", graph_retain},
     {"", "hipGetErrorString", hip_error_string},
@@ -560,14 +400,18 @@ static const struct {
     {"", "hipGetDevice", hip_get_device},
     {"", "hipSetDevice", hip_set_device},
     {"", "hipMemcpyAsync", hip_copy},
-    {"", "hipModuleLoadData", hip_load},
+    {0},
 };
+
+static void *find(const FakeSymbol *symbol, const char *name) {
+    while (symbol->function && strcmp(name, is_cuda() ? symbol->cuda : symbol->hip) != 0)
+        symbol++;
+    return symbol->function;
+}
 
 void *fake_symbol(const char *name) {
     if (fake.missing_symbol && strcmp(name, fake.missing_symbol) == 0)
         return NULL;
-    for (size_t i = 0; i < sizeof symbols / sizeof *symbols; i++)
-        if (strcmp(name, is_cuda() ? symbols[i].cuda : symbols[i].hip) == 0)
-            return symbols[i].function;
-    return NULL;
+    void *function = find(symbols, name);
+    return function ? function : find(fake_kernel_symbols, name);
 }
