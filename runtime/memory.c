@@ -48,11 +48,17 @@ ruda_status ruda_alloc(ruda_stream *stream, size_t bytes, void **out) {
     return ruda_stream_leave(stream, &scope, allocate(stream, bytes, out));
 }
 
+// With no pool, freeing waits for the stream.
+static ruda_status release(ruda_stream *stream, void *memory) {
+    if (!stream->device->has_pools)
+        TRY(ruda_stream_refuse_capture(stream, "free memory"));
+    return ruda_native_free(stream->device, stream->native, memory);
+}
+
 ruda_status ruda_free(ruda_stream *stream, void *memory) {
     Scope scope;
     TRY(ruda_stream_enter(stream, &scope));
-    ruda_status status = memory ? ruda_native_free(stream->device, stream->native, memory) : RUDA_OK;
-    return ruda_stream_leave(stream, &scope, status);
+    return ruda_stream_leave(stream, &scope, memory ? release(stream, memory) : RUDA_OK);
 }
 
 ruda_status ruda_pinned_alloc(ruda_device *device, size_t bytes, void **out) {

@@ -114,10 +114,10 @@ static ruda_status describe(TensorMap *map, const ruda_tensor *tensor, const Opt
     return need(!map->fills_nan || (map->dtype >= RUDA_F16 && map->dtype <= RUDA_F64), "floats to fill with NaN");
 }
 
-static ruda_status encode(ruda_device *device, const ruda_tensor *tensor, const Options *options, const Images *images,
+static ruda_status encode(ruda_stream *stream, const ruda_tensor *tensor, const Options *options, const Images *images,
                           TensorMap *map, void **out) {
+    ruda_device *device = stream->device;
     REQUIRE(out);
-    *out = NULL;
     REQUIRE(tensor);
     REQUIRE(options);
     REQUIRE(images);
@@ -125,6 +125,7 @@ static ruda_status encode(ruda_device *device, const ruda_tensor *tensor, const 
         return ruda_fail(RUDA_ERROR_UNSUPPORTED, "%s is a %s, which has no tensor maps.", device->info.name,
                          device->info.target);
     TRY(describe(map, tensor, options, images));
+    TRY(ruda_stream_refuse_capture(stream, "make a tensor map"));
     if (!device->driver->encode_map)
         return RUDA_OK;
     return ruda_check(device, device->driver->encode_map(device, map), "encode a tensor map");
@@ -132,11 +133,13 @@ static ruda_status encode(ruda_device *device, const ruda_tensor *tensor, const 
 
 ruda_status ruda_image_map_create(ruda_stream *stream, const ruda_tensor *tensor, const Options *options,
                                   const Images *images, void **out) {
+    if (out)
+        *out = NULL;
     Scope scope;
     TensorMap map = {0};
     void *memory;
     TRY(ruda_stream_enter(stream, &scope));
-    TRY(ruda_stream_leave(stream, &scope, encode(stream->device, tensor, options, images, &map, out)));
+    TRY(ruda_stream_leave(stream, &scope, encode(stream, tensor, options, images, &map, out)));
     TRY(ruda_alloc(stream, sizeof map, &memory));
     ruda_status status = ruda_upload(stream, memory, &map, sizeof map);
     if (status == RUDA_OK)

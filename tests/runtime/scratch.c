@@ -234,3 +234,24 @@ TEST_LOOP(waiting_is_refused_without_spoiling_a_capture, GPU_KINDS) {
     ck_assert_int_eq(fake_graph_nodes(fake_end_capture(native)), 0);
     finish();
 }
+
+TEST(a_tensor_map_is_refused_without_spoiling_a_capture) {
+    start(KIND_CUDA);
+    ruda_tensor tensor = {result, RUDA_U8, 1, {16}, {1}};
+    void *map = &map;
+    fake_begin_capture(ruda_stream_native(stream));
+    FAILS(ruda_tensor_map_create(stream, &tensor, &(ruda_tensor_map_options){.box = {16}}, &map),
+          RUDA_ERROR_UNSUPPORTED, "A stream cannot make a tensor map while it is being captured");
+    ck_assert_ptr_null(map);
+    ck_assert_int_eq(fake_graph_nodes(fake_end_capture(ruda_stream_native(stream))), 0);
+    finish();
+}
+
+TEST_LOOP(freeing_with_no_pool_is_refused_without_spoiling_a_capture, GPU_KINDS) {
+    fake.has_pools = false;
+    start(_i);
+    fake_begin_capture(ruda_stream_native(stream));
+    FAILS(ruda_free(stream, result), RUDA_ERROR_UNSUPPORTED, "cannot free memory");
+    ck_assert_int_eq(fake_graph_nodes(fake_end_capture(ruda_stream_native(stream))), 0);
+    finish();
+}

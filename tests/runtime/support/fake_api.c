@@ -354,6 +354,12 @@ static int stream_wait(void *native, const Event *event, unsigned flags) {
     return fake_unlock(0);
 }
 
+// Leaves the descriptor as it is.
+static int encode_map(void) {
+    BEGIN();
+    return fake_unlock(0);
+}
+
 static const FakeSymbol symbols[] = {
     {"cuInit", "hipInit", init},
     {"cuDeviceGetCount", "hipGetDeviceCount", device_count},
@@ -394,6 +400,8 @@ static const FakeSymbol symbols[] = {
     {"cuMemcpyAsync", "", copy},
     {"cuUserObjectCreate", "", object_create},
     {"cuGraphRetainUserObject", "", graph_retain},
+    {"cuTensorMapEncodeTiled", "", encode_map},
+    {"cuTensorMapEncodeIm2col", "", encode_map},
     {"", "hipGetErrorString", hip_error_string},
     {"", "hipGetLastError", hip_last_error},
     {"", "hipGetDeviceProperties", hip_properties},
