@@ -29,8 +29,10 @@ static const char *as_target(Arena *arena, const char *path) {
     return quote(arena, path, " #:%");
 }
 
+// make takes a `=` in the first word, on either side of the colon, for an assignment, and Ninja has no way to quote
+// one. So a source that has one comes last, and gets no empty rule.
 const char *depfile_text(Arena *arena, Outputs products, const SourceMap *sources) {
-    const char *targets = "", *prerequisites = "", *empty_rules = "";
+    const char *targets = "", *prerequisites = "", *last = "", *empty_rules = "";
     FOR_EACH (product, products) {
         if (*product->path && !is_expressible(product->path))
             return NULL;
@@ -42,9 +44,10 @@ const char *depfile_text(Arena *arena, Outputs products, const SourceMap *source
             continue;
         if (!is_expressible(path))
             return NULL;
-        prerequisites = arena_format(arena, "%s \\\n  %s", prerequisites, quote(arena, path, " #:|"));
-        if (!strchr(path, '=')) // make would take the line for an assignment
+        const char **list = strchr(path, '=') ? &last : &prerequisites;
+        *list = arena_format(arena, "%s \\\n  %s", *list, quote(arena, path, " #:|"));
+        if (list != &last)
             empty_rules = arena_format(arena, "%s%s:\n", empty_rules, as_target(arena, path));
     }
-    return arena_format(arena, "%s:%s\n%s", targets, prerequisites, empty_rules);
+    return arena_format(arena, "%s:%s%s\n%s", targets, prerequisites, last, empty_rules);
 }

@@ -28,13 +28,13 @@ static bool cannot_write(const char *path) {
     return misuse("cannot write `%s`: %s", path, strerror(errno));
 }
 
-static bool is_stdout(const char *path) {
+bool output_is_stdout(const char *path) {
     return strcmp(path, "-") == 0 || strcmp(path, "/dev/stdout") == 0;
 }
 
 bool output_is_stream(const char *path) {
     struct stat status;
-    return is_stdout(path) || (stat(path, &status) == 0 && !S_ISREG(status.st_mode) && !S_ISDIR(status.st_mode));
+    return output_is_stdout(path) || (stat(path, &status) == 0 && !S_ISREG(status.st_mode) && !S_ISDIR(status.st_mode));
 }
 
 // Takes over `file`, which may be the NULL of a failed fopen.
@@ -46,7 +46,7 @@ static bool write_and_close(FILE *file, const Output *output) {
 }
 
 static bool write_stream(const Output *output) {
-    return write_and_close(is_stdout(output->path) ? stdout : fopen(output->path, "wb"), output);
+    return write_and_close(output_is_stdout(output->path) ? stdout : fopen(output->path, "wb"), output);
 }
 
 static bool find_place(Arena *arena, File *file) {
@@ -76,13 +76,17 @@ static bool spares_sources(const File *file, const SourceMap *sources) {
     return !is_source || misuse("the output `%s` would take the place of a source file", file->output->path);
 }
 
+static bool written_twice(const char *path) {
+    return misuse("two outputs would both be written to `%s`", path);
+}
+
 static bool add_file(Arena *arena, Files *files, const Output *output, const SourceMap *sources) {
     File file = {.output = output};
     if (!find_place(arena, &file) || !spares_sources(&file, sources))
         return false;
     FOR_EACH (other, *files)
         if (strcmp(other->place, file.place) == 0)
-            return misuse("two outputs would both be written to `%s`", output->path);
+            return written_twice(output->path);
     list_push(arena, files, file);
     return true;
 }
@@ -117,9 +121,13 @@ static bool replace_files(Arena *arena, Files files) {
 
 bool outputs_write(Arena *arena, Outputs outputs, const SourceMap *sources) {
     Files files = {0};
-    FOR_EACH (output, outputs)
+    unsigned to_stdout = 0;
+    FOR_EACH (output, outputs) {
+        if (output_is_stdout(output->path) && to_stdout++)
+            return written_twice(output->path);
         if (!output_is_stream(output->path) && !add_file(arena, &files, output, sources))
             return false;
+    }
     FOR_EACH (output, outputs)
         if (output_is_stream(output->path) && !write_stream(output))
             return false;

@@ -11,7 +11,9 @@ typedef struct {
 
 typedef LIST(Output) Outputs;
 
-// Whether `path` is "-", a pipe or a device: something to write to, and not to replace.
+bool output_is_stdout(const char *path);
+
+// Whether `path` is stdout, a pipe or a device: something to write to, and not to replace.
 bool output_is_stream(const char *path);
 
 // Returns false, having said why, if an output cannot be written or would replace one of `sources`.

@@ -81,16 +81,17 @@ static bool settle_paths(Reader *reader) {
     if (!options->output_path)
         options->output_path = with_extension(reader->arena, options->backend.source_name, reader->emit->extension);
     const char *output = options->output_path;
-    if (reader->emit->is_binary && strcmp(output, "-") == 0 && isatty(STDOUT_FILENO))
+    if (reader->emit->is_binary && output_is_stdout(output) && isatty(STDOUT_FILENO))
         return misuse("--emit %s is binary, and stdout is a terminal", reader->emit->name);
-    if (options->wants_report && strcmp(output, "-") == 0)
+    const char *depfile = options->depfile_path;
+    if (options->wants_report && (output_is_stdout(output) || (depfile && output_is_stdout(depfile))))
         return misuse("--report goes to stdout, so the output cannot");
     if (output_is_stream(output))
-        return !(reader->wants_depfile || options->depfile_path) ||
+        return !(reader->wants_depfile || depfile) ||
                misuse("a depfile needs an output that is a file, not `%s`", output);
     if (options->action == ACTION_COMPILE && !is_loose(reader))
         options->header_path = with_extension(reader->arena, output, ".h");
-    if (reader->wants_depfile && !options->depfile_path)
+    if (reader->wants_depfile && !depfile)
         options->depfile_path = with_extension(reader->arena, output, ".d");
     return true;
 }

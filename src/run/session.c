@@ -145,7 +145,7 @@ int session_run(Session *session, Work work) {
     if (!succeeds(status))
         return status == RUDA_ERROR_KERNEL_FAULT ? EXIT_PROGRAM_ERROR : EXIT_MISUSE;
     FOR_EACH (file, outputs) {
-        if (*text && strcmp(file->path, "-") == 0) {
+        if ((*text || session->options->wants_report) && output_is_stdout(file->path)) {
             misuse("`-o -` would mix a .npy file with printed text");
             return EXIT_MISUSE;
         }
