@@ -9,7 +9,7 @@
 
 #include "internal.h"
 
-// The limits of sm_80, so that a launch that works here works there.
+// The limits of sm_90, which has as much shared memory as any card.
 enum {
     MAX_UNITS = 1024,
     MAX_UNITS_PER_MULTIPROCESSOR = 2048,

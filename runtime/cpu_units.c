@@ -20,6 +20,7 @@ typedef struct {
     Lanes lowest; // those at the lowest site that is not a barrier
 } Survey;
 
+// Where a plane, ruda or cluster stands. A later one is less advanced.
 typedef enum { PLANE_RETURNED, PLANE_AT_CLUSTER, PLANE_AT_BARRIER, PLANE_SPINNING } PlaneState;
 
 static uint32_t first_lane(Lanes lanes) {

@@ -1,7 +1,8 @@
 // Lets an NVIDIA card start a kernel while the one before it is still ending: programmatic dependent launch.
 //
 // Such a kernel must wait for the earlier one's writes, by an instruction that `sm_80` code cannot hold. So it is put
-// into rudac's PTX as that is loaded, ahead of every other, where no optimiser has had the chance to move a load above.
+// into rudac's PTX as that is loaded, ahead of every other. LLVM, which would be free to move a read-only load above
+// it, has finished by then.
 #include <stdlib.h>
 #include <string.h>
 

@@ -82,7 +82,8 @@ typedef struct ruda_cpu_context {
 } ruda_cpu_context;
 
 /* Runs every unit of one ruda to its end. `args` is the buffer given to ruda_call_launch, which all workers read.
- * Rudas start in rising order (x fastest), so one may wait for an earlier one, but not for a later one. */
+ * Rudas start in rising order (x fastest), so one may wait for an earlier one, but not for a later one outside
+ * its cluster. */
 typedef void (*ruda_cpu_entry)(const void *args, const ruda_cpu_context *context);
 
 /* Memory for coroutine frames, aligned to 64, which lasts until the entry returns. Call it any number of times. It
