@@ -37,3 +37,8 @@ for python in filter(shutil.which, ("/usr/bin/python3", "python3")):
         config.available_features.add("numpy")
         config.substitutions.append(("%{numpy-python}", python))
         break
+
+hip_include = Path(os.environ.get("ROCM_PATH", "/usr"), "include")
+config.substitutions.append(("%{hip-include}", str(hip_include)))
+if (hip_include / "hip/hip_runtime_api.h").exists():
+    config.available_features.add("hip-headers")
