@@ -115,9 +115,8 @@ static ruda_status describe(TensorMap *map, const ruda_tensor *tensor, const Opt
 }
 
 static ruda_status encode(ruda_stream *stream, const ruda_tensor *tensor, const Options *options, const Images *images,
-                          TensorMap *map, void **out) {
+                          TensorMap *map) {
     ruda_device *device = stream->device;
-    REQUIRE(out);
     REQUIRE(tensor);
     REQUIRE(options);
     REQUIRE(images);
@@ -131,15 +130,15 @@ static ruda_status encode(ruda_stream *stream, const ruda_tensor *tensor, const 
     return ruda_check(device, device->driver->encode_map(device, map), "encode a tensor map");
 }
 
-ruda_status ruda_image_map_create(ruda_stream *stream, const ruda_tensor *tensor, const Options *options,
-                                  const Images *images, void **out) {
-    if (out)
-        *out = NULL;
+static ruda_status create(ruda_stream *stream, const ruda_tensor *tensor, const Options *options, const Images *images,
+                          void **out) {
+    REQUIRE(out);
+    *out = NULL;
     Scope scope;
     TensorMap map = {0};
     void *memory;
     TRY(ruda_stream_enter(stream, &scope));
-    TRY(ruda_stream_leave(stream, &scope, encode(stream, tensor, options, images, &map, out)));
+    TRY(ruda_stream_leave(stream, &scope, encode(stream, tensor, options, images, &map)));
     TRY(ruda_alloc(stream, sizeof map, &memory));
     ruda_status status = ruda_upload(stream, memory, &map, sizeof map);
     if (status == RUDA_OK)
@@ -147,6 +146,11 @@ ruda_status ruda_image_map_create(ruda_stream *stream, const ruda_tensor *tensor
     else
         ruda_free(stream, memory);
     return status;
+}
+
+ruda_status ruda_image_map_create(ruda_stream *stream, const ruda_tensor *tensor, const Options *options,
+                                  const Images *images, void **out) {
+    return ruda_stream_note(stream, create(stream, tensor, options, images, out));
 }
 
 ruda_status ruda_tensor_map_create(ruda_stream *stream, const ruda_tensor *tensor, const Options *options, void **out) {
