@@ -3,6 +3,7 @@
 // Such a kernel must wait for the earlier one's writes, by an instruction that `sm_80` code cannot hold. So it is put
 // into rudac's PTX as that is loaded, ahead of every other. LLVM, which would be free to move a read-only load above
 // it, has finished by then.
+// The wait does not order `ld.global.nc`, which is outside PTX's memory model, so those become plain loads.
 #include <stdlib.h>
 #include <string.h>
 
@@ -37,6 +38,18 @@ static void raise_number(char *ptx, const char *mark) {
         memcpy(number, oldest, digits);
 }
 
+// Copies `text` with its NUL, leaving the `.nc` out of each load.
+static void copy_coherently(char *to, const char *text) {
+    static const char NON_COHERENT[] = ".nc.";
+    for (const char *rest; (rest = after(text, "ld.global"));) {
+        size_t opcode = strcspn(rest, " \t\n");
+        const char *cut = memmem(rest, opcode, NON_COHERENT, strlen(NON_COHERENT));
+        to = mempcpy(to, text, (size_t)((cut ? cut : rest) - text));
+        text = cut ? cut + strlen(".nc") : rest;
+    }
+    memcpy(to, text, strlen(text) + 1);
+}
+
 ruda_status ruda_overlap_rewrite(const ruda_image *image, char **out) {
     const char *ptx = image->data;
     bool is_text = image->size && ptx[image->size - 1] == '\0';
@@ -47,7 +60,7 @@ ruda_status ruda_overlap_rewrite(const ruda_image *image, char **out) {
     char *copy = malloc(strlen(ptx) + sizeof WAIT);
     if (!copy)
         return ruda_no_host_memory();
-    stpcpy(stpcpy(mempcpy(copy, ptx, (size_t)(body - ptx)), WAIT), body);
+    copy_coherently(stpcpy(mempcpy(copy, ptx, (size_t)(body - ptx)), WAIT), body);
     raise_number(copy, VERSION);
     raise_number(copy, TARGET);
     *out = copy;

@@ -24,6 +24,8 @@ static const char *const rewritten[][2] = {
     {PTX("8.1", "sm_89", ""), PTX("8.1", "sm_90", WAIT)},
     {PTX("8.0", "sm_90a", ""), PTX("8.0", "sm_90a", WAIT)},
     {PTX("10.0", "sm_100", ""), PTX("10.0", "sm_100", WAIT)},
+    {PTX("8.0", "sm_90", "ld.global.nc.v4.b32 a; ld.global.b8 b; // x.nc.rk\nld.global.cs.nc.L2::128B.u8\tc;"),
+     PTX("8.0", "sm_90", WAIT "ld.global.v4.b32 a; ld.global.b8 b; // x.nc.rk\nld.global.cs.L2::128B.u8\tc;")},
 };
 
 TEST_LOOP(a_kernel_that_overlaps_waits_first, LENGTH(rewritten)) {

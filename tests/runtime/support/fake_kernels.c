@@ -122,6 +122,7 @@ typedef struct LaunchConfig {
 static int launch_with(const LaunchConfig *config, const Function *function, void **params, void **extra) {
     EXPECT(config->attribute_count == 1 && config->attributes[0] == 6 && config->attributes[2] == 1);
     EXPECT(strstr(function->module->image, "{\n\tgriddepcontrol.wait;"));
+    EXPECT(!strstr(function->module->image, "ld.global.nc"));
     fake.overlapping_launches++;
     const unsigned *count = config->count, *dim = config->dim;
     return launch(function, count[0], count[1], count[2], dim[0], dim[1], dim[2], config->shared_bytes, config->native,
