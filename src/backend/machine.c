@@ -249,6 +249,10 @@ CodeStatus machine_emit(Lowering *l, CodeFormat format, Bytes *out) {
     bool is_text = format == CODE_ASM || l->target->facts.vendor == VENDOR_NVIDIA;
     if (!attempt(l, generate, &(Emission){is_text ? LLVMAssemblyFile : LLVMObjectFile, out}))
         return CODE_PROGRAM_ERROR;
+    if (l->target->ops->edit_text) {
+        const char *text = l->target->ops->edit_text(l, out->data);
+        *out = (Bytes){text, strlen(text)};
+    }
     return !is_text && l->target->ops->needs_linking ? link_image(l, out) : CODE_OK;
 }
 

@@ -248,4 +248,5 @@ const TargetOps nvptx_ops = {
     .mark_memory_param = mark_memory_param,
     .features = features,
     .before_emission = nvptx_split_copies,
+    .edit_text = nvptx_wrap_negations,
 };

@@ -10,6 +10,7 @@ LLVMValueRef nvptx_load_cached(Lowering *l, LLVMTypeRef type, LLVMValueRef point
 void nvptx_store_cached(Lowering *l, LLVMValueRef value, LLVMValueRef pointer, CacheHint hint);
 LLVMValueRef nvptx_atomic_update(Lowering *l, const AtomicUpdate *update);
 void nvptx_split_copies(Lowering *l);
+const char *nvptx_wrap_negations(Lowering *l, const char *ptx);
 LLVMValueRef nvptx_atomic_update_vector(Lowering *l, const AtomicUpdate *update);
 LLVMValueRef nvptx_widen_minifloat(Lowering *l, Primitive format, LLVMValueRef bytes);
 LLVMValueRef nvptx_round_to_minifloat(Lowering *l, Primitive format, LLVMValueRef reals);

@@ -88,6 +88,7 @@ typedef struct {
     void (*mark_memory_param)(Lowering *l, LLVMAttributeIndex index, LLVMTypeRef bytes);
     const char *(*features)(Lowering *l); // optional: LLVM's features for the finished module; NULL for none
     void (*before_emission)(Lowering *l); // optional: last changes to the optimised module
+    const char *(*edit_text)(Lowering *l, const char *text); // optional, where all code is text: last changes to it
 } TargetOps;
 
 struct Target {

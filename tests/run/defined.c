@@ -48,6 +48,10 @@ TEST_LOOP(a_large_integer_is_infinite_as_a_half, 2) {
     EXPECT(overflows, float, INFINITY, -INFINITY, INFINITY, INFINITY);
 }
 
+TEST_LOOP(short_negations_wrap, 2) {
+    EXPECT(negations, int32_t, INT16_MIN, INT16_MIN, 1, INT16_MIN, INT16_MAX, 32766, 3);
+}
+
 TEST_LOOP(a_reused_name_is_a_new_variable, 2) {
     EXPECT(names, int32_t, 203, 203);
 }

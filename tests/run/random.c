@@ -4,19 +4,22 @@
 #include "support/device.h"
 
 #include <inttypes.h>
+#include <stdio.h>
 
 enum { MAX_PROGRAMS = 1000 };
 
-static void check_outcome(const harness_Outcome *outcome) {
+// Where the program went wrong, or NULL.
+static const char *fault_of(const harness_Outcome *outcome) {
     const harness_Claims *claims = &outcome->claims;
     uint64_t total = 0;
     for (size_t unit = 0; unit < LENGTH(outcome->results); unit++)
         total += outcome->results[unit];
-    ck_assert_msg(claims->at_comptime == claims->first, "program %" PRIu64 " is wrong at comptime", claims->number);
-    ck_assert_msg(total == claims->total, "program %" PRIu64 " is wrong on the device", claims->number);
-    if (claims->on_host.tag == option_Option_u64_Some)
-        ck_assert_msg(claims->on_host.as.Some._0 == claims->first, "program %" PRIu64 " is wrong on the host",
-                      claims->number);
+    if (claims->at_comptime != claims->first)
+        return "at comptime";
+    if (total != claims->total)
+        return "on the device";
+    bool is_on_host = claims->on_host.tag == option_Option_u64_Some;
+    return is_on_host && claims->on_host.as.Some._0 != claims->first ? "on the host" : NULL;
 }
 
 TEST(generated_programs_agree) {
@@ -26,6 +29,12 @@ TEST(generated_programs_agree) {
     download(outcomes, data, sizeof outcomes);
     uint64_t count = outcomes[0].claims.count;
     ck_assert(count > 0 && count <= MAX_PROGRAMS);
-    for (uint64_t i = 0; i < count; i++)
-        check_outcome(&outcomes[i]);
+    int wrong = 0;
+    for (uint64_t i = 0; i < count; i++) {
+        const char *fault = fault_of(&outcomes[i]);
+        if (fault)
+            fprintf(stderr, "program %" PRIu64 " is wrong %s\n", outcomes[i].claims.number, fault);
+        wrong += fault != NULL;
+    }
+    ck_assert_int_eq(wrong, 0);
 }
