@@ -200,7 +200,7 @@ CodeStatus machine_optimize(Lowering *l, const char *passes) {
     CodeStatus status = machine_transform(l, all);
     if (status != CODE_OK)
         return status;
-    lower_remove_fences(l);
+    lower_move_fences(l);
     enable_needed_features(l); // optimised code may need more
     return CODE_OK;
 }

@@ -1,8 +1,6 @@
 // Conversions between numbers, each of which rounds once, and reinterpretation of bytes.
 #include "lower/internal.h"
 
-#include <string.h>
-
 enum { BF16_SHIFT = 16, BF16_QUIET = 0x40, F64_DIGITS = 53, F64_DROPPED_BITS = 0x7ff };
 
 static bool is_bf16(const Type *type) {
@@ -73,26 +71,6 @@ static LLVMValueRef round_to_odd_f32(Lowering *l, LLVMValueRef value) {
     return float_make_odd(l, rounded, is_inexact, is_short);
 }
 
-// LLVM takes an integer with few significant bits to be exact as an f16, even one past 65504, and then drops the
-// rounding. A fence hides from it where the value came from, until the passes have run.
-static const char fence_name[] = "llvm.arithmetic.fence";
-
-static LLVMValueRef hide_origin(Lowering *l, LLVMValueRef value) {
-    return LLVMIsConstant(value) ? value : ir_intrinsic(l, fence_name, LLVMTypeOf(value), VALUES(value));
-}
-
-void lower_remove_fences(Lowering *l) {
-    for (LLVMValueRef callee = LLVMGetFirstFunction(l->module); callee; callee = LLVMGetNextFunction(callee)) {
-        if (strncmp(LLVMGetValueName2(callee, &(size_t){0}), fence_name, strlen(fence_name)) != 0)
-            continue;
-        while (LLVMGetFirstUse(callee)) {
-            LLVMValueRef call = LLVMGetUser(LLVMGetFirstUse(callee));
-            LLVMReplaceAllUsesWith(call, LLVMGetOperand(call, 0));
-            LLVMInstructionEraseFromParent(call);
-        }
-    }
-}
-
 Val float_round(Lowering *l, LLVMValueRef value, const Type *to) {
     if (is_narrow(to) && has_lanes_of(value, l->f64))
         value = round_to_odd_f32(l, value);
@@ -101,7 +79,7 @@ Val float_round(Lowering *l, LLVMValueRef value, const Type *to) {
     if (float_is_emulated(l, to))
         return val_register(to, round_to_bf16_bits(l, value));
     if (type_lane(to)->primitive == PRIMITIVE_F16)
-        value = hide_origin(l, value);
+        value = fence_before_half(l, value);
     return val_register(to, LLVMBuildFPCast(l->builder, value, like(value, register_type(l, type_lane(to))), ""));
 }
 

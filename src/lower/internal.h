@@ -157,3 +157,8 @@ typedef struct {
 } DebugTypes;
 
 LLVMMetadataRef debug_type(DebugTypes *types, const Type *type);
+
+// ---- fence.c
+
+// An f32 or f64 that is about to be rounded to f16.
+LLVMValueRef fence_before_half(Lowering *l, LLVMValueRef value);

@@ -127,8 +127,8 @@ void lower_end(Lowering *l);
 // Adds what the module's functions need. Call it once, after the last of them.
 void lower_finish_module(Lowering *l);
 
-// Takes out what was there only to restrain the optimiser, once that has run.
-void lower_remove_fences(Lowering *l);
+// Once the optimiser has run: takes out the fences that restrained it, and adds those that the code generator needs.
+void lower_move_fences(Lowering *l);
 
 // Expands `function`'s body here, with one argument for each parameter. `use` is the call, if there is one.
 Val lower_call(Lowering *l, const Function *function, const Val *args, Span use);

@@ -52,6 +52,10 @@ TEST_LOOP(short_negations_wrap, 2) {
     EXPECT(negations, int32_t, INT16_MIN, INT16_MIN, 1, INT16_MIN, INT16_MAX, 32766, 3);
 }
 
+TEST_LOOP(a_truncated_power_of_two_is_zero, 2) {
+    EXPECT(lost_powers, float, -INFINITY, 0, 0, INFINITY);
+}
+
 TEST_LOOP(a_reused_name_is_a_new_variable, 2) {
     EXPECT(names, int32_t, 203, 203);
 }
