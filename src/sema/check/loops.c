@@ -184,9 +184,10 @@ static Expr *unroll_range(Checker *c, Loop *loop, const Range *range) {
 
 // ---- Arrays, vectors and slices
 
+// An iteration may settle the items, and find an error in them only then.
 static Expr *unroll_items(Checker *c, Loop *loop, Expr *items, uint64_t count) {
     bool is_listed = items->kind == EXPR_AGGREGATE;
-    for (uint64_t i = 0; i < count; i++) {
+    for (uint64_t i = 0; i < count && !is_error(items); i++) {
         Expr *index = integer_constant(c, items->span, PRIMITIVE(c, USIZE), i);
         if (!unroll_once(c, loop, is_listed ? items->operands.items[i] : fold(c, element_at(c, items, index))))
             break;
