@@ -89,6 +89,8 @@ static bool match_operands(Checker *c, Operator op, Expr **left, Expr **right) {
         return false;
     *left = splat_like(c, *left, (*right)->type);
     *right = splat_like(c, *right, (*left)->type);
+    if (is_error(*left) || is_error(*right)) // a literal is checked against its type as it is spread
+        return true;
     return (*left)->type->kind != TYPE_VECTOR || unify(c, (*left)->type->args.items[1], (*right)->type->args.items[1]);
 }
 
@@ -132,6 +134,8 @@ Expr *apply_binary(Checker *c, Operator op, Span span, Expr *left, Expr *right) 
     const Type *left_type = left->type, *right_type = right->type;
     if (!match_operands(c, op, &left, &right))
         return refuse_operands(c, op, span, left_type, right_type);
+    if (is_error(left) || is_error(right))
+        return poison(c, span);
     const Type *type = operator_compares(op) ? with_lanes(c, left->type, PRIMITIVE(c, BOOL)) : left->type;
     return new_binary(c, op, span, type, left, right);
 }

@@ -10,7 +10,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 # Their strings are the text of generated code.
-GENERATORS = {"header_text.c", "header_types.c", "maths.c", "nvptx_memory.c"}
+GENERATORS = {"header_text.c", "header_types.c", "maths.c", "nvptx_memory.c", "nvptx_negation.c"}
 
 # The beginnings of strings that need no test.
 EXCUSED = (
