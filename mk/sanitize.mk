@@ -44,6 +44,9 @@ $(foreach folder,$(REUSED),$(eval $(call reuse_kernels,$(folder))))
 ifneq ($(filter -fprofile-instr-generate,$(LDFLAGS)),)
 $(BUILD)/obj/src/%.o $(BUILD)/obj/runtime/%.o: private override CFLAGS += -fprofile-instr-generate -fcoverage-mapping
 
+# Like the real libraries, the doubles of the drivers and of NCCL have pointer types of their own for `void *`.
+$(BUILD)/obj/tests/runtime/support/%.o $(BUILD)/obj/tests/runtime/comm.%: private override CFLAGS += -fno-sanitize=function
+
 # The programs that lit tests build must carry the sanitizers' own libraries.
 check: $(BUILD)/bin/cc
 $(BUILD)/bin/cc:

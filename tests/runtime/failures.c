@@ -71,13 +71,16 @@ static ruda_status expect_fault(void) {
     return status == RUDA_ERROR_KERNEL_FAULT ? RUDA_OK : status;
 }
 
+// Only its start.
+struct DLManagedTensorVersioned {
+    void *version, *manager;
+    void (*deleter)(struct DLManagedTensorVersioned *self);
+};
+
 static ruda_status export_tensor(void) {
-    struct Head {
-        void *version, *manager;
-        void (*deleter)(void *self);
-    } *exported;
+    struct DLManagedTensorVersioned *exported;
     ruda_tensor tensor = {.data = data, .dtype = RUDA_U64};
-    ruda_status status = ruda_tensor_to_dlpack(device, &tensor, NULL, NULL, (void *)&exported);
+    ruda_status status = ruda_tensor_to_dlpack(device, &tensor, NULL, NULL, &exported);
     if (status == RUDA_OK)
         exported->deleter(exported);
     return status;
