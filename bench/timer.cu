@@ -1,10 +1,13 @@
 #include "timer.h"
 
 #include <algorithm>
+#include <cmath>
 
 constexpr size_t EVICT_BYTES = 256 * MiB;
 constexpr double SLOW_US = 5000; // a call that takes this long is timed once
-constexpr int PAIRS = 7;
+// Where a graph's scratch memory lies moves a short call by some percent, so those need many pairs of graphs.
+constexpr int PAIRS = 4, PAIRS_IF_SHORT = 48, PAIR_SAMPLES = 3;
+constexpr double SHORT_US = 10;
 
 // Reads or copies `count` 16-byte words. A read still has a store, never taken, to keep its loads alive.
 template <int LOADS, bool COPIES> __global__ void stream_words(const uint4 *in, uint4 *out, size_t count) {
@@ -85,9 +88,9 @@ struct Timer::Batch {
 };
 
 // The batches take turns, and the first turn only warms up.
-std::vector<double> Timer::medians(const std::vector<const Batch *> &batches) {
+std::vector<double> Timer::medians(const std::vector<const Batch *> &batches, int turns) {
     std::vector<std::vector<double>> us(batches.size());
-    for (int turn = 0; turn <= samples; turn++)
+    for (int turn = 0; turn <= turns; turn++)
         for (size_t i = 0; i < batches.size(); i++)
             if (double each = sample(batches[i]->run) / batches[i]->calls; turn > 0)
                 us[i].push_back(each);
@@ -103,7 +106,7 @@ double Timer::time(size_t in_bytes, size_t out_bytes, const Call &call) {
         return us;
     CHECK(cudaMemsetAsync(out, 0xA5, out_bytes, stream));
     Batch batch(*this, in_bytes, out_bytes, call);
-    return medians({&batch})[0];
+    return medians({&batch}, samples)[0];
 }
 
 double Timer::ratio(size_t in_bytes, size_t out_bytes, const std::function<Call(bool is_second)> &choose) {
@@ -112,14 +115,17 @@ double Timer::ratio(size_t in_bytes, size_t out_bytes, const std::function<Call(
         call(in, out);
         return Batch(*this, in_bytes, out_bytes, call);
     };
-    std::vector<double> ratios;
-    for (int pair = 0; pair < PAIRS; pair++) {
+    double log_sum = 0;
+    int pairs = PAIRS;
+    for (int pair = 0; pair < pairs; pair++) {
         bool is_swapped = pair % 2;
         Batch earlier = prepare(is_swapped), later = prepare(!is_swapped);
-        std::vector<double> us = medians({&earlier, &later});
-        ratios.push_back(us[!is_swapped] / us[is_swapped]);
+        std::vector<double> us = medians({&earlier, &later}, PAIR_SAMPLES);
+        log_sum += std::log(us[!is_swapped] / us[is_swapped]);
+        if (us[0] < SHORT_US)
+            pairs = PAIRS_IF_SHORT;
     }
-    return median(ratios);
+    return std::exp(log_sum / pairs);
 }
 
 template <int THREADS, int LOADS> double Timer::time_floor(bool copies, size_t bytes) {

@@ -18,8 +18,8 @@ struct Timer {
     // The median microseconds a call. A sample empties L2, then replays a graph of calls, each on memory of its own.
     double time(size_t in_bytes, size_t out_bytes, const Call &call);
 
-    // The time of a second call over that of a first, to within much less than two `time`s differ: the median over
-    // several pairs of graphs, each replayed in turn with its partner. `choose` gives either call.
+    // The time of a second call over that of a first, to within much less than two `time`s differ: the geometric mean
+    // over several pairs of graphs, each replayed in turn with its partner. `choose` gives either call.
     double ratio(size_t in_bytes, size_t out_bytes, const std::function<Call(bool is_second)> &choose);
 
     // The time to move as many bytes as the job: a copy for a scan, else a read.
@@ -33,6 +33,6 @@ struct Timer {
     std::map<std::pair<bool, size_t>, double> floors;
 
     double sample(const std::function<void()> &run);
-    std::vector<double> medians(const std::vector<const Batch *> &batches);
+    std::vector<double> medians(const std::vector<const Batch *> &batches, int turns);
     template <int THREADS, int LOADS> double time_floor(bool copies, size_t bytes);
 };
