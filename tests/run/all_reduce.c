@@ -2,20 +2,6 @@
 #include "support/device.h"
 
 #include <ruda/comm.h>
-#include <string.h>
-
-enum { MAX_CARDS = 16 };
-
-static int open_cards(ruda_device **cards) {
-    ruda_device_info infos[MAX_CARDS];
-    size_t listed;
-    OK(ruda_device_list(infos, MAX_CARDS, &listed));
-    int count = 0;
-    for (size_t i = 0; i < listed && i < MAX_CARDS; i++)
-        if (strncmp(infos[i].name, device_name, strcspn(device_name, ":")) == 0)
-            OK(ruda_device_open(infos[i].name, &cards[count++]));
-    return count;
-}
 
 // Each rank holds its number plus 1, and gets the sum beside it.
 static void sum_ranks(ruda_device **cards, ruda_comm **comms, int count) {

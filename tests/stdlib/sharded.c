@@ -4,10 +4,10 @@
 
 #include <pthread.h>
 
-enum { MAX_RANKS = 16, CPU_RANKS = 4 };
+enum { CPU_RANKS = 4 };
 
-static ruda_device *cards[MAX_RANKS];
-static ruda_comm *comms[MAX_RANKS];
+static ruda_device *cards[MAX_CARDS];
+static ruda_comm *comms[MAX_CARDS];
 static pthread_barrier_t barrier;
 static void *offered[CPU_RANKS];
 
@@ -52,13 +52,7 @@ static int open_cpu_ranks(void) {
 static int open_ranks(void) {
     if (!device_is_gpu())
         return open_cpu_ranks();
-    ruda_device_info infos[MAX_RANKS];
-    size_t listed;
-    OK(ruda_device_list(infos, MAX_RANKS, &listed));
-    int count = 0;
-    for (size_t i = 0; i < listed && i < MAX_RANKS; i++)
-        if (strncmp(infos[i].name, device_name, strcspn(device_name, ":")) == 0)
-            OK(ruda_device_open(infos[i].name, &cards[count++]));
+    int count = open_cards(cards);
     ruda_status status = ruda_comm_create_all(cards, count, comms);
     if (status == RUDA_ERROR_UNSUPPORTED)
         return 0;
@@ -82,8 +76,8 @@ TEST(each_rank_gets_its_share_of_the_whole_result) {
     int count = open_ranks();
     if (!count)
         SKIP(ruda_last_error());
-    Rank ranks[MAX_RANKS];
-    pthread_t threads[MAX_RANKS];
+    Rank ranks[MAX_CARDS];
+    pthread_t threads[MAX_CARDS];
     for (int i = 0; i < count; i++) {
         ranks[i] = (Rank){.stream = ruda_device_stream(cards[i]), .comm = comms[i]};
         ck_assert_int_eq(pthread_create(&threads[i], NULL, run_rank, &ranks[i]), 0);

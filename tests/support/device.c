@@ -25,6 +25,17 @@ bool device_is_gpu(void) {
     return strncmp(device_name, "cpu", 3) != 0;
 }
 
+int open_cards(ruda_device *cards[MAX_CARDS]) {
+    ruda_device_info infos[MAX_CARDS];
+    size_t listed;
+    OK(ruda_device_list(infos, MAX_CARDS, &listed));
+    int count = 0;
+    for (size_t i = 0; i < listed && i < MAX_CARDS; i++)
+        if (strncmp(infos[i].name, device_name, strcspn(device_name, ":")) == 0)
+            OK(ruda_device_open(infos[i].name, &cards[count++]));
+    return count;
+}
+
 void expect_status(const char *file, int line, const char *call, ruda_status got, ruda_status wanted,
                    const char *words) {
     const char *error = got == RUDA_OK ? "" : ruda_last_error();

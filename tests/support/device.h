@@ -14,6 +14,11 @@ extern ruda_stream *stream;
 
 bool device_is_gpu(void);
 
+enum { MAX_CARDS = 16 };
+
+// Opens every card of the device's vendor, and returns how many there are.
+int open_cards(ruda_device *cards[MAX_CARDS]);
+
 #define SKIP_WITHOUT(feature)                                                                                          \
     do {                                                                                                               \
         if (!ruda_device_has(device, feature))                                                                         \
