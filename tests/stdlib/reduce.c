@@ -6,7 +6,7 @@
 #include <math.h>
 #include <string.h>
 
-enum { DTYPES = RUDA_F64, OPS = RUDA_ALL, MOST_ELEMENTS = 1 << 17 };
+enum { DTYPES = RUDA_F64, OPS = RUDA_ALL, MOST_ELEMENTS = 1 << 17, FILLING_ELEMENTS = 1 << 14 };
 
 // About one element of each output is `rare`: the one that settles any and all, or that scales a product.
 static double random_float(Random *random, ruda_op op, bool rare, bool with_oddities) {
@@ -155,8 +155,7 @@ static void check_gaps(const Layout *layout, const char *result) {
             ck_abort_msg("%s byte %zu between the outputs was written", describe_layout(layout), i);
 }
 
-static void check_random_case(Random *random, ruda_op op, ruda_dtype dtype) {
-    Layout layout = random_layout(random, one_in(random, 3) ? MOST_ELEMENTS : MOST_ELEMENTS / 16);
+static void check_random_case(Random *random, ruda_op op, ruda_dtype dtype, Layout layout) {
     void *input = random_input(random, op, dtype, &layout);
     void *in = place_view(&layout.in, dtype, input);
     void *out = place_view(&layout.out, random_result_dtype(random, op, dtype), NULL);
@@ -173,7 +172,24 @@ TEST_LOOP(matches_the_reference, DTYPES) {
     Random random = {_i + 1};
     for (ruda_op op = RUDA_SUM; op <= OPS; op++) {
         bool is_common = op == RUDA_SUM || op == RUDA_MAX || op == RUDA_ARGMAX;
-        for (int round = 0; round < (is_common ? 40 : 10); round++)
-            check_random_case(&random, op, RUDA_BOOL + _i);
+        for (int round = 0; round < (is_common ? 40 : 10); round++) {
+            int64_t most = one_in(&random, 3) ? MOST_ELEMENTS : MOST_ELEMENTS / 16;
+            check_random_case(&random, op, RUDA_BOOL + _i, random_layout(&random, most));
+        }
+    }
+}
+
+// Tensors with little work for each multiprocessor have a kernel of their own, and on a large card most of those above
+// do.
+TEST_LOOP(matches_the_reference_with_the_device_full, DTYPES) {
+    static const ruda_op ops[] = {RUDA_SUM, RUDA_MAX, RUDA_ARGMAX};
+    int64_t fewest = (int64_t)ruda_device_describe(device)->multiprocessors * FILLING_ELEMENTS;
+    Random random = {DTYPES + _i + 1};
+    for (size_t round = 0; round < 2 * LENGTH(ops); round++) {
+        Layout layout;
+        do
+            layout = random_layout(&random, 2 * fewest);
+        while (layout.outputs * layout.count < fewest);
+        check_random_case(&random, ops[round % LENGTH(ops)], RUDA_BOOL + _i, layout);
     }
 }

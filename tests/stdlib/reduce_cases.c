@@ -207,6 +207,13 @@ static uint8_t *zero_bytes(size_t count) {
     return data;
 }
 
+static void free_zero_bytes(uint8_t *zeros) {
+    if (device_is_gpu())
+        OK(ruda_free(stream, zeros));
+    else
+        free(zeros);
+}
+
 TEST(positions_have_64_bits) {
     if (strchr(device_name, ':') && !device_is_gpu())
         SKIP("a GPU's plan is too slow on the CPU at this size");
@@ -217,10 +224,26 @@ TEST(positions_have_64_bits) {
         OK(ruda_upload(stream, zeros + lengths[i] - 1, &peak, 1));
         ck_assert_int_eq(integer_of(RUDA_ARGMAX, vector_of(zeros, RUDA_U8, lengths[i], 1)), lengths[i] - 1);
     }
-    if (device_is_gpu())
-        OK(ruda_free(stream, zeros));
-    else
-        free(zeros);
+    free_zero_bytes(zeros);
+}
+
+// The kernels for few elements work out offsets in 32 bits, up to a limit that these distances lie on both sides of.
+TEST(few_elements_may_lie_far_apart) {
+    const int64_t distances[] = {INT64_C(1) << 28, INT64_C(1) << 31, INT64_C(1) << 32};
+    uint8_t *zeros = zero_bytes(distances[2] + 1);
+    for (uint8_t i = 0; i < 3; i++) {
+        uint8_t peak = i + 1;
+        OK(ruda_upload(stream, zeros + distances[i], &peak, 1));
+        for (int64_t steps = 2; steps <= 32; steps *= 16) {
+            int64_t stride = distances[i] / steps;
+            ck_assert_int_eq(integer_of(RUDA_ARGMAX, vector_of(zeros, RUDA_U8, steps + 1, stride)), steps);
+            uint8_t copies[33];
+            reduce_into(copies, RUDA_U8, steps + 1, RUDA_MAX,
+                        (ruda_tensor){zeros, RUDA_U8, 2, {steps + 1, 1}, {stride, 1}}, 1);
+            ck_assert_int_eq(copies[steps], peak);
+        }
+    }
+    free_zero_bytes(zeros);
 }
 
 TEST(reruns_give_the_same_bits) {
