@@ -6,7 +6,7 @@
 #include <math.h>
 #include <string.h>
 
-enum { DTYPES = RUDA_F64, OPS = RUDA_ALL, MOST_ELEMENTS = 1 << 17, FILLING_ELEMENTS = 1 << 14 };
+enum { DTYPES = RUDA_F64, OPS = RUDA_ALL, MOST_ELEMENTS = 1 << 17, FILLING_ELEMENTS = 3 << 13 };
 
 // About one element of each output is `rare`: the one that settles any and all, or that scales a product.
 static double random_float(Random *random, ruda_op op, bool rare, bool with_oddities) {
