@@ -53,13 +53,13 @@ def is_large(case: Case) -> bool:
 
 GOALS = [
     Goal("Flat sum, max and argmax, five dtypes, 2^10 to 2^28", lambda c: c.group == "flat" and c.op != "cumsum"),
-    Goal("Sum along an axis, 22 shapes, f32 and bf16", on_shapes("sum")),
+    Goal("Sum along an axis, f32 and bf16", on_shapes("sum")),
     Goal("Max, the same (eager PyTorch only)", on_shapes("max"), ("eager",)),
     Goal("Argmax, the same", on_shapes("argmax")),
     Goal("Top-k, k = 1, 8, 50 and 1024", on_shapes("top")),
     Goal("Flat scan, f32, i32 and f64, 2^10 to 2^28", lambda c: is_flat_scan(c, ("f32", "i32", "f64"))),
     Goal("Flat scan, f16 and i8, 2^24 and 2^28", lambda c: is_flat_scan(c, ("f16", "i8")) and is_large(c)),
-    Goal("Cumulative sum along an axis, 22 shapes, f32 and bf16", on_shapes("cumsum")),
+    Goal("Cumulative sum along an axis, f32 and bf16", on_shapes("cumsum")),
 ]
 
 
