@@ -118,7 +118,7 @@ def against_ourselves(cases: list[Case]) -> None:
     ratios = {
         "A user's sum over the built-in one": users,
         "Tuned over untuned, where the plan changed": tuned,
-        "The same, where it did not": kept,
+        "Tuned over untuned, where the plan stayed": kept,
         "Cumulative max over cumulative sum": maxima,
         "Scans of 64 MiB or more over their floor": [pair for pair in large if "floor" in pair[1].values],
     }
