@@ -14,8 +14,9 @@
 enum { PARAM_ARGS, PARAM_CONTEXT, PARAM_RECORD, AXES = 3, FRAME_ALIGN = 64 };
 
 static const char QUICK_PASSES[] = "function(sroa,early-cse,simplifycfg,adce)";
-static const char VECTOR_PASSES[] = "function(loop-vectorize,instcombine<no-verify-fixpoint>,slp-vectorizer,"
-                                    "vector-combine,loop-unroll<O3>,instcombine<no-verify-fixpoint>,simplifycfg)";
+// No instcombine: it moves a choice between vectors of floats across their casts, where x86 no longer sees a maximum.
+static const char VECTOR_PASSES[] = "function(loop-vectorize,early-cse,slp-vectorizer,"
+                                    "vector-combine,loop-unroll<O3>,early-cse,simplifycfg)";
 // Splitting makes three copies of the unit, and only jump threading cuts each down to the part that it runs.
 static const char SPLIT_PASSES[] = "cgscc(coro-split),coro-cleanup,function(jump-threading,simplifycfg),globaldce";
 
