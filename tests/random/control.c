@@ -33,38 +33,6 @@ static void let(Generator *g, const Type *type, Value *storage) {
     g->variables[g->variable_count++] = variable;
 }
 
-// A reference to one of two places.
-static void borrow(Generator *g, const Type *type) {
-    Variable variable = {.type = type, .is_mutable = true, .is_reference = true};
-    say(g, "let _v%d = if ", g->variable_count);
-    bool holds = condition(g);
-    for (int i = 0; i < 2; i++) {
-        bool is_taken = holds == (i == 0);
-        say(g, i ? " else { &mut " : " { &mut ");
-        g->untaken += !is_taken;
-        Cell *cells = place(g, type, true, false);
-        g->untaken -= !is_taken;
-        say(g, " }");
-        variable.cells = is_taken ? cells : variable.cells;
-    }
-    say(g, ";\n");
-    g->variables[g->variable_count++] = variable;
-}
-
-// The value has no effects, which could change the variant under the reference.
-static void assign_payload(Generator *g, const Type *type) {
-    int index = 1 + below(g, type->count - 1), depth = g->depth;
-    say(g, "if let %s::V%d(payload) = &mut ", type->name, index);
-    Cell *cells = place(g, type, true, false);
-    say(g, " { *payload = ");
-    g->depth = 0;
-    Value value = expression(g, type->members[index], true);
-    g->depth = depth;
-    say(g, "; }\n");
-    if (is_live(g) && cells->bits == (uint64_t)index)
-        memcpy(cells + 1, value.cells, type->members[index]->cells * sizeof(Cell));
-}
-
 static void assign(Generator *g, const Type *type) {
     Cell *cells = place(g, type, true, true);
     bool is_compound = type->kind <= VECTOR && !one_in(g, 3);
@@ -117,10 +85,12 @@ static const Type *familiar_type(Generator *g) {
 static void statement(Generator *g, Value *storage) {
     const Type *type = familiar_type(g);
     int which = below(g, g->depth > 1 ? 12 : 8);
-    if (which < 2) {
+    if (which < 2 && one_in(g, 4)) {
+        borrow_temporary(g, type, storage);
+    } else if (which < 2) {
         let(g, which ? type : any_type(g), storage);
     } else if (which == 2 && has_place(g, type, true, false)) {
-        (type->kind == ENUM ? assign_payload : borrow)(g, type);
+        borrow_place(g, type);
     } else if (which < 6 && has_place(g, type, true, true)) {
         assign(g, type);
     } else if (which < 7) {

@@ -120,9 +120,57 @@ static void steps(Ruda ruda) {
     say(ruda.g, "}\n");
 }
 
+// A reduction or a scan of the units that are still there, by an operator that notices their order.
+static void collect(Ruda *ruda) {
+    static const char *const calls[] = {
+        "reduce::in_plane", "scan::plane::inclusive",         "scan::plane::exclusive",
+        "reduce::in_ruda",  "scan::ruda::inclusive::<_, 75>", "scan::ruda::exclusive::<_, 75>"};
+    enum { ALL, INCLUSIVE, EXCLUSIVE, REACHES };
+    int which = below(ruda->g, LENGTH(calls)), reach = which % REACHES;
+    say(ruda->g, "mix(h, std::%s(&Composition, *h));\n", calls[which]);
+    uint64_t received[UNITS];
+    for (int unit = 0; unit < UNITS; unit++) {
+        uint32_t factor = 1, addend = 0;
+        for (int other = 0; other < (reach == ALL ? UNITS : unit + (reach == INCLUSIVE)); other++) {
+            if (which < REACHES ? !share_plane(ruda, unit, other) : !ruda->is_active[other])
+                continue;
+            uint32_t its_factor = (uint32_t)(ruda->hashes[other] >> 32);
+            factor *= its_factor;
+            addend = addend * its_factor + (uint32_t)ruda->hashes[other];
+        }
+        received[unit] = (uint64_t)factor << 32 | addend;
+    }
+    receive(ruda, received);
+}
+
+// Units return at random, past a bound, or before one.
+static void leave(Ruda *ruda) {
+    int form = below(ruda->g, 3), shift = below(ruda->g, 60), bound = 1 + below(ruda->g, UNITS - 1);
+    uint64_t mask = (UINT64_C(2) << below(ruda->g, 4)) - 1;
+    if (form == 0)
+        say(ruda->g, "if *h >> %d & %d != 0", shift, (int)mask);
+    else
+        say(ruda->g, form == 1 ? "if UNIT_POS >= %d" : "if UNIT_POS < %d", bound);
+    say(ruda->g, " { report(out, *h); return; }\n");
+    for (int unit = 0; unit < UNITS; unit++)
+        ruda->is_active[unit] &= form == 0 ? (ruda->hashes[unit] >> shift & mask) == 0 : (unit < bound) == (form == 1);
+}
+
+// Even factors would soon make every product 0.
+static void make_factors_odd(Ruda *ruda) {
+    say(ruda->g, "*h |= 1 << 32;\n");
+    for (int unit = 0; unit < UNITS; unit++)
+        ruda->hashes[unit] |= (uint64_t)ruda->is_active[unit] << 32;
+}
+
 void cooperate(Generator *g, int plane_dim, uint64_t hashes[UNITS]) {
     Ruda ruda = {.g = g, .plane_dim = plane_dim, .is_uniform = true};
     ruda.hashes = hashes;
     memset(ruda.is_active, true, sizeof ruda.is_active);
     steps(ruda);
+    for (int count = below(g, 3); count > 0; count--) {
+        leave(&ruda);
+        make_factors_odd(&ruda);
+        collect(&ruda);
+    }
 }

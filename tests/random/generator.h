@@ -133,6 +133,12 @@ void arm(Generator *g, bool is_taken, int scope, const Type *type, bool is_hinte
 Value run_function(const Generator *caller, int index, FILE *out, const Variable *arguments);
 Value call(Generator *g, int index);
 
+// ---- references.c
+
+void borrow_temporary(Generator *g, const Type *type, Value *storage);
+// There must be a place of that type that can be written.
+void borrow_place(Generator *g, const Type *type);
+
 // ---- loops.c
 
 void loop(Generator *g);

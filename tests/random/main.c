@@ -66,13 +66,14 @@ static void print_program(const Types *types, uint64_t number, uint64_t count) {
         results[unit] = run_entry(&g, unit);
     printf("fn first%" PRIu64 "(zero: u32) -> u64 { let h = &mut start(zero); mix(h, p%" PRIu64 "(h)); *h }\n", number,
            number);
-    printf("kernel k%" PRIu64
-           "(out: &mut Outcome, on_host: Option<u64>) {\nlet h = &mut start(UNIT_POS); mix(h, p%" PRIu64 "(h));\n",
+    printf("kernel k%" PRIu64 "(out: &mut Outcome, on_host: Option<u64>) {\nclaim(out, claims%" PRIu64 "(on_host));\n",
            number, number);
+    printf("let h = &mut start(UNIT_POS); mix(h, p%" PRIu64 "(h));\n", number);
     uint64_t narrow = total_at(g, 32, results), wide = total_at(g, 64, results);
+    printf("report(out, *h);\n}\nfn claims%" PRIu64 "(on_host: Option<u64>) -> Claims {\n", number);
     printf("let at_comptime = comptime { first%" PRIu64 "(0) };\n", number);
-    printf("report(out, *h, Claims { number: %" PRIu64 ", count: %" PRIu64 ", at_comptime, on_host, first: %" PRIu64
-           ", total: if PLANE_DIM == 32 { %" PRIu64 " } else { %" PRIu64 " } });\n}\n\n",
+    printf("Claims { number: %" PRIu64 ", count: %" PRIu64 ", at_comptime, on_host, first: %" PRIu64
+           ", total: if PLANE_DIM == 32 { %" PRIu64 " } else { %" PRIu64 " } }\n}\n\n",
            number, count, results[0], narrow, wide);
 }
 
