@@ -2,7 +2,7 @@
 # docs/building.md lists the targets and the variables. The rules for everything but the compiler are in mk/.
 
 VERSION := 0.1.0
-SOVERSION := 0
+SOVERSION := 1
 
 BUILD ?= build
 CFLAGS ?= -O2 -g

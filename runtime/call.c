@@ -2,7 +2,23 @@
 //
 // This is every launch's path. Once a kernel is loaded it takes one lock, allocates nothing, and asks the driver only
 // which context is current.
+#include <xmmintrin.h>
+
 #include "internal.h"
+
+// MXCSR as a program starts with it: round to nearest, keep subnormals, trap nothing. Its low bits are only flags.
+enum { DEFAULT_FLOAT_MODE = _MM_MASK_MASK, FLOAT_FLAGS = _MM_EXCEPT_MASK };
+
+typedef struct HostCall {
+    ruda_call *call;
+    ruda_host_fn code;
+    const void *args;
+    ruda_status status;
+} HostCall;
+
+static bool is_default_mode(uint64_t mode) {
+    return (mode & ~(uint64_t)FLOAT_FLAGS) == DEFAULT_FLOAT_MODE;
+}
 
 ruda_status ruda_call_begin(ruda_stream *stream, ruda_module *module, ruda_call *call) {
     REQUIRE(stream);
@@ -17,6 +33,10 @@ ruda_status ruda_call_begin(ruda_stream *stream, ruda_module *module, ruda_call 
         return ruda_stream_unlock(stream, ruda_check(device, result, "make the context current"));
     call->facts = device->facts;
     call->stream = stream;
+    // The CPU's helper threads start within a call, and so inherit the default mode.
+    call->float_mode = _mm_getcsr();
+    if (!is_default_mode(call->float_mode))
+        _mm_setcsr(DEFAULT_FLOAT_MODE);
     return RUDA_OK;
 }
 
@@ -26,7 +46,20 @@ ruda_status ruda_call_end(ruda_call *call, ruda_status status) {
         ruda_trial_end(stream);
     if (stream->call_workspace)
         ruda_scratch_end_call(stream);
+    if (!is_default_mode(call->float_mode))
+        _mm_setcsr((unsigned)call->float_mode);
     return ruda_stream_leave(stream, &stream->call_scope, status);
+}
+
+static void run_host_fn(void *argument) {
+    HostCall *host = argument;
+    host->call->stack_top = (uintptr_t)__builtin_frame_address(0);
+    host->status = host->code(host->call, host->args, NULL);
+}
+
+ruda_status ruda_call_run(ruda_call *call, ruda_host_fn code, const void *args, uint64_t stack_bytes) {
+    HostCall host = {call, code, args, RUDA_OK};
+    return ruda_stack_run(&call->stream->stack, stack_bytes, run_host_fn, &host) ? host.status : ruda_no_host_memory();
 }
 
 static void put_format(Sink *sink, ruda_device *device, uint64_t format, const uint64_t *words, uint64_t count) {

@@ -143,6 +143,6 @@ enum { SHARED_ALIGNMENT = 1024 };
 Pool *ruda_pool_create(unsigned cores, size_t shared_bytes);
 void ruda_pool_destroy(Pool *pool);
 // Returns when every ruda has run, or false when memory ran out.
-bool ruda_pool_run(Pool *pool, ruda_cpu_entry entry, uint32_t static_shared_bytes, const Launch *launch);
+bool ruda_pool_run(Pool *pool, const ruda_function *function, const Launch *launch);
 
 #endif

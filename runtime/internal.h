@@ -25,6 +25,10 @@
 
 enum { ERROR_BYTES = 1024, ALIGNMENT = 256, TABLE_BUCKETS = 1024 };
 
+static inline uint64_t magnitude(int64_t value) {
+    return value < 0 ? -(uint64_t)value : (uint64_t)value;
+}
+
 static inline uint64_t min_u64(uint64_t a, uint64_t b) {
     return a < b ? a : b;
 }
@@ -83,6 +87,12 @@ struct ruda_device {
     pthread_mutex_t trial_lock;     // taken after a stream's lock, and before the device's
 };
 
+// Memory for ruda_stack_run, once it has needed any.
+typedef struct Stack {
+    char *memory;
+    size_t bytes;
+} Stack;
+
 struct ruda_stream {
     ruda_device *device;
     ruda_stream *next;
@@ -95,6 +105,7 @@ struct ruda_stream {
     Workspace *workspaces;
     Workspace *call_workspace; // NULL until the call asks for scratch
     Scope call_scope;
+    Stack stack;
     Trial *trial; // while the call times candidates
     char error[ERROR_BYTES];
 };
@@ -105,7 +116,7 @@ struct ruda_function {
     ruda_device *device;
     void *handle;
     ruda_cpu_entry cpu_entry;
-    uint32_t static_shared_bytes, extra_shared_bytes, required_units, max_units, cluster[3];
+    uint32_t static_shared_bytes, extra_shared_bytes, required_units, max_units, cluster[3], stack_bytes;
     bool overlaps;                // it waits for the kernel ahead of it by itself
     atomic_bool has_large_shared; // CUDA has been asked for more than its default
     char name[];
@@ -193,6 +204,10 @@ ruda_status ruda_program_create(ruda_device *device, const void *image, size_t b
 void ruda_program_finish(ruda_program *program);
 // `program` is NULL on the CPU.
 ruda_status ruda_function_create(ruda_device *device, ruda_program *program, const char *name, ruda_function **out);
+
+// stack.c. Calls `run` with `bytes` of stack to spare. False if there is no memory for that.
+bool ruda_stack_run(Stack *spare, uint64_t bytes, void (*run)(void *argument), void *argument);
+void ruda_stack_free(Stack *stack);
 
 // scratch.c
 void ruda_scratch_end_call(ruda_stream *stream);

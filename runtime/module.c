@@ -132,6 +132,7 @@ static ruda_status add_kernel(ruda_device *device, ruda_kernel *kernel) {
     function->cpu_entry = kernel->entry;
     function->static_shared_bytes = max_u64(function->static_shared_bytes, kernel->static_shared_bytes);
     function->extra_shared_bytes = kernel->extra_shared_bytes;
+    function->stack_bytes = kernel->stack_bytes;
     function->required_units = kernel->required_units;
     for (int axis = 0; axis < 3; axis++)
         function->cluster[axis] = kernel->cluster[axis];

@@ -150,21 +150,49 @@ static void put_out_of_range(Sink *sink, const ruda_fault *fault) {
     ruda_put(sink, " is out of range for length %" PRIu64 ".", fault->length);
 }
 
+static void put_wrong_rank(Sink *sink, uint64_t given, uint64_t rank) {
+    if (given < rank)
+        ruda_put(sink, "axis %" PRIu64 " has no coordinate", given);
+    else
+        ruda_put(sink, "there is no axis %" PRIu64, rank);
+    ruda_put(sink, ": a tensor of rank %" PRIu64 " was given %" PRIu64 ".", rank, given);
+}
+
+static void put_cause(Sink *sink, ruda_device *device, const ruda_fault *fault) {
+    const char *message = NULL;
+    switch (fault->kind) {
+    case RUDA_FAULT_INDEX:
+    case RUDA_FAULT_SLICE:
+        put_out_of_range(sink, fault);
+        break;
+    case RUDA_FAULT_MISALIGNED:
+        ruda_put(sink, "the address 0x%" PRIx64 " is misaligned: it must be a multiple of %" PRIu64 " bytes.",
+                 fault->index, fault->length);
+        break;
+    case RUDA_FAULT_DIVISION_BY_ZERO:
+        ruda_put(sink, "division by zero.");
+        break;
+    case RUDA_FAULT_UNSET:
+        ruda_put(sink, "this reference was never set.");
+        break;
+    case RUDA_FAULT_COORDINATE:
+        ruda_put(sink, "coordinate %" PRId64 " is out of range for axis %" PRIu64 ", of length %" PRIu64 ".",
+                 (int64_t)fault->index, fault->end, fault->length);
+        break;
+    case RUDA_FAULT_RANK:
+        put_wrong_rank(sink, fault->index, fault->length);
+        break;
+    default:
+        message = ruda_text_find(device, fault->message);
+        ruda_put(sink, "assertion failed%s%s.", message ? ": " : "", message ? message : "");
+    }
+}
+
 static ruda_status describe_fault(ruda_device *device, const ruda_fault *fault) {
     Sink sink = ruda_error_sink();
     const char *file = ruda_text_find(device, fault->file);
     ruda_put(&sink, "%s:%" PRIu32 ": ", file ? file : "(unknown file)", fault->line);
-    if (fault->kind == RUDA_FAULT_INDEX || fault->kind == RUDA_FAULT_SLICE) {
-        put_out_of_range(&sink, fault);
-    } else if (fault->kind == RUDA_FAULT_MISALIGNED) {
-        ruda_put(&sink, "the address 0x%" PRIx64 " is misaligned: it must be a multiple of %" PRIu64 " bytes.",
-                 fault->index, fault->length);
-    } else if (fault->kind == RUDA_FAULT_DIVISION_BY_ZERO) {
-        ruda_put(&sink, "division by zero.");
-    } else {
-        const char *message = ruda_text_find(device, fault->message);
-        ruda_put(&sink, "assertion failed%s%s.", message ? ": " : "", message ? message : "");
-    }
+    put_cause(&sink, device, fault);
     return RUDA_ERROR_KERNEL_FAULT;
 }
 

@@ -1,7 +1,8 @@
 // Scratch memory for host fns.
 //
-// A stream runs its calls in order, so each can reuse the memory of the one before: a call bumps through one arena,
-// which grows until it holds the largest call. Nothing then is allocated, and a captured graph gets no extra node.
+// A stream runs its calls in order, so each can reuse the memory of the one before: a call bumps through an arena,
+// which gains blocks until it holds the largest call. Nothing then is allocated, and a captured graph gets no extra
+// node.
 //
 // A graph may be replayed at any time on any stream. So each capture has a workspace of its own, which is set up
 // outside the graph. It lasts until the stream is released, or the driver says that the graph is gone.
@@ -10,7 +11,7 @@
 
 #include "internal.h"
 
-enum { SMALLEST_ARENA = 64 << 10, LARGEST_DOUBLED = 64 << 20 };
+enum { SMALLEST_BLOCK = 64 << 10, LARGEST_DOUBLED = 2 << 20, SIZES_PER_DOUBLING = 16 };
 
 #define MAX_SCRATCH_BYTES (UINT64_C(1) << 56)
 
@@ -18,6 +19,7 @@ typedef struct Block {
     struct Block *next;
     char *memory;
     uint64_t bytes;
+    uint64_t start;            // of an arena's block: the bytes of those before it
     uint64_t key, asked_bytes; // of a kept block
 } Block;
 
@@ -26,8 +28,8 @@ struct Workspace {
     bool captured;
     uint64_t capture;
     sem_t *graph_ended; // NULL if the driver does not tell
-    Block *arena;       // a list of at most one
-    uint64_t used;
+    Block *arena;       // the last block first
+    uint64_t used;      // counted through the arena's blocks, with any ends that were too short to use
     Block *kept;
     Block *outgrown; // the current call, or a graph, may still use these
 };
@@ -79,8 +81,10 @@ static bool graph_is_gone(const Workspace *workspace) {
 // Nothing is freed during a capture, but the arena of a graph that is gone can serve the new one.
 static void begin_capture(ruda_stream *stream, Workspace *workspace) {
     for (Workspace *old = workspace->next; old && !workspace->arena; old = old->next)
-        if (graph_is_gone(old))
-            move_all(&old->arena, &workspace->arena);
+        if (graph_is_gone(old)) {
+            workspace->arena = old->arena;
+            old->arena = NULL;
+        }
     const Driver *driver = stream->device->driver;
     sem_t *ended = driver->watch_capture ? malloc(sizeof *ended) : NULL;
     if (ended && sem_init(ended, 0, 0) == 0 && driver->watch_capture(stream->device, stream->native, ended))
@@ -124,11 +128,11 @@ static ruda_status begin_request(ruda_stream *stream, uint64_t count, uint64_t s
 }
 
 // Doubling keeps growth rare; beyond some size the memory that it wastes matters more.
-static uint64_t with_room_to_grow(uint64_t bytes) {
-    uint64_t rounded = SMALLEST_ARENA;
-    while (rounded < bytes && rounded < LARGEST_DOUBLED)
-        rounded *= 2;
-    return round_up(bytes, rounded);
+static uint64_t with_room_to_grow(uint64_t bytes, uint64_t arena_bytes) {
+    uint64_t rounding = SMALLEST_BLOCK;
+    while (rounding * SIZES_PER_DOUBLING < bytes || rounding < min_u64(max_u64(bytes, arena_bytes), LARGEST_DOUBLED))
+        rounding *= 2;
+    return round_up(bytes, rounding);
 }
 
 // Leaves the block first on the outgrown list, from where the caller moves it once it is fit for use.
@@ -151,13 +155,40 @@ static ruda_status add_block(ruda_stream *stream, uint64_t bytes) {
     return RUDA_OK;
 }
 
-// The new arena has room for what the call has taken already, so that the next such call fits.
+// Work that is queued may still use the block, so it goes in the stream's order, or with its graph.
+static ruda_status drop_last_block(ruda_stream *stream) {
+    Workspace *workspace = stream->call_workspace;
+    Block *block = workspace->arena;
+    if (workspace->captured) {
+        move(&workspace->arena, &workspace->outgrown);
+        return RUDA_OK;
+    }
+    TRY(ruda_native_free(stream->device, stream->native, block->memory));
+    workspace->arena = block->next;
+    free(block);
+    return RUDA_OK;
+}
+
+// The blocks that hold nothing now were all too small, so the new one takes their place.
 static ruda_status grow_arena(ruda_stream *stream, uint64_t bytes) {
     Workspace *workspace = stream->call_workspace;
-    move_all(&workspace->arena, &workspace->outgrown);
-    TRY(add_block(stream, with_room_to_grow(workspace->used + bytes)));
+    while (workspace->arena && workspace->arena->start >= workspace->used)
+        TRY(drop_last_block(stream));
+    uint64_t start = workspace->arena ? workspace->arena->start + workspace->arena->bytes : 0;
+    TRY(add_block(stream, with_room_to_grow(bytes, start)));
     move(&workspace->outgrown, &workspace->arena);
+    workspace->arena->start = start;
     return RUDA_OK;
+}
+
+// The earliest block with room past what is used, or NULL.
+static const Block *find_room(const Workspace *workspace, uint64_t bytes) {
+    const Block *found = NULL;
+    for (const Block *block = workspace->arena; block && block->start + block->bytes > workspace->used;
+         block = block->next)
+        if (max_u64(block->start, workspace->used) + bytes <= block->start + block->bytes)
+            found = block;
+    return found;
 }
 
 ruda_status ruda_call_scratch(ruda_call *call, uint64_t count, uint64_t size, void **out) {
@@ -166,13 +197,15 @@ ruda_status ruda_call_scratch(ruda_call *call, uint64_t count, uint64_t size, vo
     TRY(begin_request(stream, count, size, &bytes));
     Workspace *workspace = stream->call_workspace;
     bytes = padded(bytes);
-    while (!workspace->arena || workspace->used + bytes > workspace->arena->bytes) {
+    const Block *block;
+    while (!(block = find_room(workspace, bytes))) {
         Scope scope;
         TRY(ruda_device_enter(stream->device, &scope));
         TRY(ruda_device_leave(stream->device, &scope, grow_arena(stream, bytes)));
     }
-    *out = workspace->arena->memory + workspace->used;
-    workspace->used += bytes;
+    uint64_t at = max_u64(block->start, workspace->used);
+    *out = block->memory + (at - block->start);
+    workspace->used = at + bytes;
     return RUDA_OK;
 }
 
@@ -199,14 +232,25 @@ static ruda_status add_kept(ruda_stream *stream, uint64_t key, uint64_t asked_by
     return RUDA_OK;
 }
 
+static Block **find_kept(Workspace *workspace, uint64_t key) {
+    Block **link = &workspace->kept;
+    while (*link && (*link)->key != key)
+        link = &(*link)->next;
+    return link;
+}
+
+uint64_t ruda_call_kept_bytes(ruda_call *call, uint64_t key) {
+    Workspace *workspace = call->stream->call_workspace;
+    const Block *block = workspace ? *find_kept(workspace, key) : NULL;
+    return block ? block->asked_bytes : 0;
+}
+
 ruda_status ruda_call_scratch_kept(ruda_call *call, uint64_t key, uint64_t count, uint64_t size, void **out) {
     ruda_stream *stream = call->stream;
     uint64_t bytes;
     TRY(begin_request(stream, count, size, &bytes));
     Workspace *workspace = stream->call_workspace;
-    Block **link = &workspace->kept;
-    while (*link && (*link)->key != key)
-        link = &(*link)->next;
+    Block **link = find_kept(workspace, key);
     if (*link && (*link)->asked_bytes >= bytes) {
         *out = (*link)->memory;
         return RUDA_OK;
@@ -225,6 +269,14 @@ uint64_t ruda_scratch_mark(const ruda_stream *stream) {
 void ruda_scratch_rewind(ruda_stream *stream, uint64_t mark) {
     if (stream->call_workspace)
         stream->call_workspace->used = mark;
+}
+
+uint64_t ruda_call_scratch_mark(ruda_call *call) {
+    return ruda_scratch_mark(call->stream);
+}
+
+void ruda_call_scratch_free(ruda_call *call, uint64_t mark) {
+    ruda_scratch_rewind(call->stream, mark);
 }
 
 void ruda_scratch_forget_kept(ruda_stream *stream) {

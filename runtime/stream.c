@@ -66,6 +66,7 @@ void ruda_stream_destroy(ruda_stream *stream) {
     unlink_stream(stream);
     ruda_report_release(stream);
     ruda_scratch_free(stream);
+    ruda_stack_free(&stream->stack);
     if (stream->owns_native)
         stream->device->api.stream_destroy(stream->native);
     pthread_mutex_destroy(&stream->lock);

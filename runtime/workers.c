@@ -24,7 +24,8 @@ typedef struct Job {
     ruda_cpu_entry entry;
     const Launch *launch;
     uint64_t rudas;
-    uint32_t static_shared_bytes;
+    uint32_t static_shared_bytes, stack_bytes;
+    unsigned cores;
     atomic_bool failed;
     bool owner_waits; // this and `helpers` are under the pool's lock
     unsigned helpers;
@@ -43,6 +44,7 @@ typedef struct Worker {
     struct Worker *next;
     Job *job;
     jmp_buf abandon;
+    Stack stack;
     FrameBlock *frames;
     size_t frames_used;
     _Alignas(SHARED_ALIGNMENT) char shared[];
@@ -126,9 +128,9 @@ static uint64_t next_run_length(uint64_t length, uint64_t nanoseconds) {
     return nanoseconds > LONG_RUN_NANOSECONDS ? divide_up(length, 2) : length;
 }
 
-static void claim_rudas(Worker *worker, unsigned cores) {
+static void claim_rudas(Worker *worker) {
     Job *job = worker->job;
-    if (cores == 1) {
+    if (job->cores == 1) {
         run_rudas(worker, 0, job->rudas);
         return;
     }
@@ -139,13 +141,19 @@ static void claim_rudas(Worker *worker, unsigned cores) {
             return;
         length = min_u64(length, job->rudas - first);
         run_rudas(worker, first, length);
-        uint64_t now = ruda_nanoseconds(), fair_share = (job->rudas - first - length) / cores;
+        uint64_t now = ruda_nanoseconds(), fair_share = (job->rudas - first - length) / job->cores;
         length = max_u64(1, min_u64(next_run_length(length, now - before), fair_share / 2));
         before = now;
     }
 }
 
-static void work(Worker *worker, Job *job, unsigned cores) {
+static void run_until_abandoned(void *argument) {
+    Worker *worker = argument;
+    if (setjmp(worker->abandon) == 0)
+        claim_rudas(worker);
+}
+
+static void work(Worker *worker, Job *job) {
     const Launch *launch = job->launch;
     worker->job = job;
     worker->context = (ruda_cpu_context){
@@ -157,8 +165,8 @@ static void work(Worker *worker, Job *job, unsigned cores) {
         .worker = worker,
     };
     running = worker;
-    if (setjmp(worker->abandon) == 0)
-        claim_rudas(worker, cores);
+    if (!ruda_stack_run(&worker->stack, job->stack_bytes, run_until_abandoned, worker))
+        job->failed = true;
     running = NULL;
     if (worker->frames) {
         free_frames(worker->frames->older);
@@ -175,7 +183,7 @@ static Worker *take_worker(Pool *pool) {
     }
     worker = aligned_alloc(SHARED_ALIGNMENT, pool->worker_bytes);
     if (worker)
-        worker->frames = NULL;
+        *worker = (Worker){0};
     return worker;
 }
 
@@ -221,7 +229,7 @@ static bool help(Pool *pool) {
     call_helper(pool);
     call_helper(pool);
     pthread_mutex_unlock(&pool->lock);
-    work(worker, job, pool->cores);
+    work(worker, job);
     pthread_mutex_lock(&pool->lock);
     return_worker(pool, worker);
     if (--job->helpers == 0 && job->owner_waits)
@@ -271,21 +279,24 @@ static void withdraw(Pool *pool, Job *job) {
     sem_destroy(&job->finished);
 }
 
-bool ruda_pool_run(Pool *pool, ruda_cpu_entry entry, uint32_t static_shared_bytes, const Launch *launch) {
-    Job job = {.entry = entry, .launch = launch, .static_shared_bytes = static_shared_bytes};
+bool ruda_pool_run(Pool *pool, const ruda_function *function, const Launch *launch) {
+    Job job = {.entry = function->cpu_entry,
+               .launch = launch,
+               .static_shared_bytes = function->static_shared_bytes,
+               .stack_bytes = function->stack_bytes};
     job.rudas = (uint64_t)launch->count.x * launch->count.y * launch->count.z;
-    unsigned cores = (unsigned)min_u64(pool->cores, job.rudas);
+    job.cores = (unsigned)min_u64(pool->cores, job.rudas);
 
     pthread_mutex_lock(&pool->lock);
     Worker *worker = take_worker(pool);
     if (worker) {
-        if (cores > 1)
+        if (job.cores > 1)
             publish(pool, &job);
         pthread_mutex_unlock(&pool->lock);
-        work(worker, &job, cores);
+        work(worker, &job);
         pthread_mutex_lock(&pool->lock);
         return_worker(pool, worker);
-        if (cores > 1)
+        if (job.cores > 1)
             withdraw(pool, &job);
     }
     pthread_mutex_unlock(&pool->lock);
@@ -322,6 +333,7 @@ void ruda_pool_destroy(Pool *pool) {
     while (pool->spare_workers) {
         Worker *worker = take_worker(pool);
         free_frames(worker->frames);
+        ruda_stack_free(&worker->stack);
         free(worker);
     }
     sem_destroy(&pool->wake);

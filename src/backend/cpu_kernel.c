@@ -96,7 +96,7 @@ static LLVMValueRef build_unit(Lowering *l, const Function *kernel, CpuUnit *uni
     ir_jump(l, unit->leave);
     build_ends(l, unit, prologue, body);
     lower_end(l);
-    host_limit_stack(l, function, kernel);
+    l->stack_bytes = host_measure_frame(l, function, kernel);
     return function;
 }
 

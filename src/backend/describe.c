@@ -19,27 +19,9 @@ static LLVMValueRef add_variable(Lowering *l, LLVMValueRef value, const char *na
     return global;
 }
 
-LLVMValueRef describe_constant(Lowering *l, LLVMValueRef value) {
-    LLVMValueRef global = add_variable(l, value, "");
-    LLVMSetGlobalConstant(global, true);
-    LLVMSetLinkage(global, LLVMPrivateLinkage);
-    LLVMSetUnnamedAddress(global, LLVMGlobalUnnamedAddr);
-    return global;
-}
-
-LLVMValueRef describe_text(Lowering *l, const char *text) {
-    LLVMValueRef global = describe_constant(l, LLVMConstStringInContext2(l->context, text, strlen(text), false));
-    LLVMSetAlignment(global, 1);
-    return global;
-}
-
-LLVMValueRef describe_record(Lowering *l, LLVMValueRef *fields, unsigned count) {
-    return LLVMConstStructInContext(l->context, fields, count, false);
-}
-
 static LLVMValueRef describe_array(Lowering *l, Records records) {
     assert(records.items);
-    return describe_constant(l, LLVMConstArray2(LLVMTypeOf(records.items[0]), records.items, records.count));
+    return ir_constant(l, LLVMConstArray2(LLVMTypeOf(records.items[0]), records.items, records.count));
 }
 
 // ---- The module
@@ -47,8 +29,8 @@ static LLVMValueRef describe_array(Lowering *l, Records records) {
 static LLVMValueRef describe_target(Lowering *l, const TargetFacts *target) {
     static const uint32_t kinds[] = {
         [VENDOR_NVIDIA] = RUDA_TARGET_CUDA, [VENDOR_AMD] = RUDA_TARGET_HIP, [VENDOR_CPU] = RUDA_TARGET_CPU};
-    return describe_record(l, VALUES(describe_text(l, target->name), ir_i32(l, kinds[target->vendor]),
-                                     ir_i32(l, target->arch), ir_i32(l, target->plane_dim), ir_i32(l, 0)));
+    return ir_record(l, VALUES(ir_text(l, target->name), ir_i32(l, kinds[target->vendor]), ir_i32(l, target->arch),
+                               ir_i32(l, target->plane_dim), ir_i32(l, 0)));
 }
 
 static void add_text(Lowering *l, Records *texts, Map *seen, const char *text) {
@@ -56,7 +38,7 @@ static void add_text(Lowering *l, Records *texts, Map *seen, const char *text) {
     if (*slot)
         return;
     *slot = texts;
-    list_push(l->arena, texts, describe_record(l, VALUES(ir_i64(l, text_id(text)), describe_text(l, text))));
+    list_push(l->arena, texts, ir_record(l, VALUES(ir_i64(l, text_id(text)), ir_text(l, text))));
 }
 
 static Records describe_texts(Lowering *l, const ObjectRequest *request) {
@@ -77,10 +59,10 @@ LLVMValueRef describe_module(Lowering *l, const ObjectRequest *request) {
     for (size_t i = 0; i < request->program_count; i++)
         list_push(l->arena, &targets, describe_target(l, request->programs[i]->target));
     Records texts = describe_texts(l, request);
-    LLVMValueRef name = describe_text(l, request->options->source_name);
+    LLVMValueRef name = ir_text(l, request->options->source_name);
     LLVMValueRef module =
-        describe_record(l, VALUES(ir_i32(l, RUDA_MODULE_VERSION), ir_i32(l, targets.count), describe_array(l, targets),
-                                  ir_i64(l, texts.count), describe_array(l, texts), name, ir_i64(l, 0)));
+        ir_record(l, VALUES(ir_i32(l, RUDA_MODULE_VERSION), ir_i32(l, targets.count), describe_array(l, targets),
+                            ir_i64(l, texts.count), describe_array(l, texts), name, ir_i64(l, 0)));
     return add_variable(l, module, "ruda.module");
 }
 
@@ -88,9 +70,9 @@ LLVMValueRef describe_module(Lowering *l, const ObjectRequest *request) {
 
 static LLVMValueRef describe_image(Lowering *l, const Piece *piece) {
     size_t size = piece->bytes.size + (piece->program->target->vendor == VENDOR_NVIDIA); // PTX keeps its NUL
-    LLVMValueRef data = describe_constant(l, LLVMConstStringInContext2(l->context, piece->bytes.data, size, true));
+    LLVMValueRef data = ir_constant(l, LLVMConstStringInContext2(l->context, piece->bytes.data, size, true));
     LLVMSetAlignment(data, IMAGE_ALIGN);
-    return add_variable(l, describe_record(l, VALUES(data, ir_i64(l, size), ir_i64(l, 0))), "ruda.image");
+    return add_variable(l, ir_record(l, VALUES(data, ir_i64(l, size), ir_i64(l, 0))), "ruda.image");
 }
 
 const char *piece_entry_name(Arena *arena, const Piece *piece) {
@@ -110,10 +92,11 @@ void describe_kernels(Lowering *l, const Piece *piece) {
     for (uint32_t i = 0; i < piece->kernel_count; i++) {
         const Function *kernel = piece->kernels[i];
         const KernelInfo *info = &piece->infos[i];
-        LLVMValueRef record = describe_record(
-            l, VALUES(describe_text(l, info->symbol), image, entry, ir_i32(l, info->static_shared_bytes),
-                      ir_i32(l, info->extra_shared_bytes), ir_i32(l, kernel->units), ir_i32(l, 0), ir_i64(l, 0),
-                      ir_i32(l, kernel->cluster[0]), ir_i32(l, kernel->cluster[1]), ir_i32(l, kernel->cluster[2])));
+        LLVMValueRef record =
+            ir_record(l, VALUES(ir_text(l, info->symbol), image, entry, ir_i32(l, info->static_shared_bytes),
+                                ir_i32(l, info->extra_shared_bytes), ir_i32(l, kernel->units), ir_i32(l, 0),
+                                ir_i64(l, 0), ir_i32(l, kernel->cluster[0]), ir_i32(l, kernel->cluster[1]),
+                                ir_i32(l, kernel->cluster[2]), ir_i32(l, info->stack_bytes)));
         add_variable(l, record, host_symbol(l->arena, piece->program, kernel));
     }
 }

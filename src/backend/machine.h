@@ -46,7 +46,7 @@ CodeStatus machine_finish(Lowering *l, CodeFormat format, Bytes *out);
 // What a launch must know about a compiled kernel, as in the runtime's `ruda_kernel`.
 typedef struct {
     const char *symbol;
-    uint32_t static_shared_bytes, extra_shared_bytes;
+    uint32_t static_shared_bytes, extra_shared_bytes, stack_bytes;
 } KernelInfo;
 
 // Kernels of one GPU program that share an image.

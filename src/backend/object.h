@@ -45,10 +45,5 @@ void describe_kernels(Lowering *l, const Piece *piece);
 // The name, within an object, of a CPU kernel's `ruda_cpu_entry`.
 const char *piece_entry_name(Arena *arena, const Piece *piece);
 
-// A constant of the module that no other can name. A text gets its NUL.
-LLVMValueRef describe_constant(Lowering *l, LLVMValueRef value);
-LLVMValueRef describe_text(Lowering *l, const char *text);
-LLVMValueRef describe_record(Lowering *l, LLVMValueRef *fields, unsigned count);
-
 // The host object, in that format.
 CodeStatus object_compile(const ObjectRequest *request, CodeFormat format, Bytes *out);

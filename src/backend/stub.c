@@ -153,7 +153,7 @@ static LLVMValueRef choose_export(Lowering *l, const ObjectRequest *request, uin
         const Program *program = request->programs[i];
         choices[i] = host_declare(l, program, program->exports.items[index].function);
     }
-    LLVMValueRef table = describe_constant(l, LLVMConstArray2(l->ptr, choices, request->program_count));
+    LLVMValueRef table = ir_constant(l, LLVMConstArray2(l->ptr, choices, request->program_count));
     LLVMValueRef target = ir_load(l, l->i64, ir_offset(l, call, offsetof(ruda_call, target)), sizeof(uint64_t));
     return ir_load(l, l->ptr, ir_item(l, table, target, sizeof(void *)), sizeof(void *));
 }
@@ -193,7 +193,7 @@ static LLVMValueRef gather_arguments(Stub *stub, LLVMValueRef call, uint64_t *si
         arguments[i] = stub->is_packed ? (StubArgument){.address = address}
                                        : receive_parameter(stub, function->locals.items[i]->type, address);
     }
-    return_on_failure(l, stub_check(l, call, function, arguments), call);
+    return_on_failure(l, arguments_check_from_c(l, call, function, arguments), call);
     return buffer;
 }
 

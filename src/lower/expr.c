@@ -11,7 +11,7 @@ void lower_begin(Lowering *l, LLVMValueRef function, const Function *source) {
     l->function = function;
     l->kernel = NULL;
     l->frame = NULL;
-    l->has_null = false;
+    l->has_null = l->host != NULL; // its caller may have passed one
     l->steps = 0;
     ir_attribute(l, function, IR_FUNCTION, "nounwind", 0);
     ir_enter(l, ir_block(l, "entry"));
@@ -62,6 +62,7 @@ static void lower_let(Lowering *l, const Expr *expr) {
     if (expr->operands.count == 0) {
         LLVMValueRef slot = lower_slot(l, local->type);
         ir_clear(l, slot, local->type->size, local->type->align);
+        l->has_null |= holds_plain_reference(local->type);
         l->frame->locals[local->index] = (Place){.type = local->type, .address = slot};
         return;
     }
@@ -144,6 +145,7 @@ static Val lower_if(Lowering *l, const Expr *expr) {
 static void lower_loop(Lowering *l, const Expr *expr) {
     const TargetOps *ops = l->target->ops;
     bool has_hooks = !l->host && ops->loop_head;
+    LLVMValueRef scratch = l->host && expr->frees_scratch ? l->host->mark_scratch(l) : NULL;
     LLVMBasicBlockRef head = ir_block(l, "loop");
     ir_jump(l, head);
     ir_enter(l, head);
@@ -151,6 +153,8 @@ static void lower_loop(Lowering *l, const Expr *expr) {
     lower_expr(l, expr->operands.items[0]);
     if (has_hooks && !l->is_dead)
         ops->loop_latch(l, mark);
+    if (scratch && !l->is_dead)
+        l->host->free_scratch(l, scratch);
     if (expr->stays_rolled && !l->is_dead) {
         ir_loop_hint(l, LLVMBuildBr(l->builder, head), "llvm.loop.unroll.disable");
         l->is_dead = true;

@@ -3,6 +3,7 @@
 // Anything that can fail gives a status, and a function returns the first bad one at once; the stub cleans up. A plain
 // fn that host code calls is compiled in the same way, so a failed check in it ends the call too.
 #include "lower/host.h"
+#include "lower/arguments.h"
 #include "lower/internal.h"
 #include "lower/ir.h"
 
@@ -18,11 +19,22 @@ enum { EXPANDED_NODES = 48 };
 // Small slots are not counted against the limit: most end up in registers, or share their space.
 enum { MAX_STACK_BYTES = 1 << 20, SMALL_SLOT_BYTES = 4096 };
 
+// A frame's allowance for spilled values, for each expression in the function; and for saved registers.
+enum { SPILL_BYTES = 8, LINKAGE_BYTES = 256 };
+
 static_assert(sizeof(ruda_launch_shape) == LAUNCH_SHAPE_WORDS * sizeof(uint64_t), "a shape is a row of words");
+
+// A function that is compiled once and called.
+typedef struct {
+    LLVMValueRef code;
+    LIST(const Function *) callees; // but for calls that check the depth of a recursion
+    uint64_t frame_bytes;
+    uint64_t stack_bytes; // with the deepest chain of those callees; 0 until it is known
+} Routine;
 
 // It is the lowering's `user`.
 typedef struct {
-    bool *is_wanted; // by function id
+    Routine *routines; // by function id
     LIST(const Function *) wanted;
     const Function *current;
 } HostCode;
@@ -51,15 +63,16 @@ LLVMValueRef host_declare(Lowering *l, const Program *program, const Function *f
 }
 
 // The function's code, which will be built later if it has not been.
-static LLVMValueRef want(Lowering *l, const Function *function, LLVMLinkage linkage) {
-    HostCode *code = l->user;
-    LLVMValueRef symbol = host_declare(l, l->program, function);
-    if (!code->is_wanted[function->id]) {
-        code->is_wanted[function->id] = true;
-        list_push(l->arena, &code->wanted, function);
-        LLVMSetLinkage(symbol, linkage);
+static LLVMValueRef want(Lowering *l, const Function *function) {
+    HostCode *host = l->user;
+    Routine *routine = &host->routines[function->id];
+    if (!routine->code) {
+        const char *name = arena_format(l->arena, "%s.body", host_symbol(l->arena, l->program, function));
+        routine->code = LLVMAddFunction(l->module, name, host_fn_type(l));
+        LLVMSetLinkage(routine->code, LLVMInternalLinkage);
+        list_push(l->arena, &host->wanted, function);
     }
-    return symbol;
+    return routine->code;
 }
 
 // ---- Talking to the runtime
@@ -84,13 +97,7 @@ static void propagate(Lowering *l, LLVMValueRef status) {
 
 // An unrolled choice among many instances would otherwise keep stack space for every one.
 static LLVMValueRef begin_temporary(Lowering *l, uint64_t size) {
-    LLVMValueRef slot = ir_alloca(l, size, HOST_BUFFER_ALIGN);
-    ir_intrinsic(l, "llvm.lifetime.start", l->ptr, VALUES(slot));
-    return slot;
-}
-
-static void end_temporary(Lowering *l, LLVMValueRef slot) {
-    ir_intrinsic(l, "llvm.lifetime.end", l->ptr, VALUES(slot));
+    return ir_begin_temporary(l, size, HOST_BUFFER_ALIGN);
 }
 
 static LLVMValueRef begin_words(Lowering *l, const LLVMValueRef *words, unsigned count) {
@@ -104,7 +111,7 @@ LLVMValueRef host_launch(Lowering *l, LLVMValueRef call, LLVMValueRef kernel, co
                          LLVMValueRef args, uint64_t size) {
     LLVMValueRef row = begin_words(l, shape, LAUNCH_SHAPE_WORDS);
     LLVMValueRef status = ir_call(l, "ruda_call_launch", l->i32, VALUES(call, kernel, row, args, ir_i64(l, size)));
-    end_temporary(l, row);
+    ir_end_temporary(l, row);
     return status;
 }
 
@@ -112,7 +119,7 @@ static LLVMValueRef send_format(Lowering *l, const char *to, LLVMTypeRef result,
                                 const LLVMValueRef *words, unsigned count) {
     LLVMValueRef row = begin_words(l, words, count);
     LLVMValueRef answer = ir_call(l, to, result, VALUES(call, ir_i64(l, text_id(format)), row, ir_i64(l, count)));
-    end_temporary(l, row);
+    ir_end_temporary(l, row);
     return answer;
 }
 
@@ -126,12 +133,18 @@ static void lower_fault(Lowering *l, const Fault *fault) {
 
 // ---- Calls and launches
 
-static LLVMValueRef begin_arguments(Lowering *l, const Function *callee, const Val *args, uint64_t *size) {
+// A plain fn assumes nothing about its arguments, so they need no check.
+static LLVMValueRef begin_arguments(Lowering *l, const Expr *use, const Val *args, uint64_t *size) {
+    const Function *callee = use->callee;
     uint64_t *offsets = NEW_ARRAY(l->arena, uint64_t, callee->param_count + 1);
     *size = kernel_arg_offsets(callee, offsets);
     LLVMValueRef buffer = begin_temporary(l, *size);
     for (uint32_t i = 0; i < callee->param_count; i++)
         val_store(l, args[i], ir_offset(l, buffer, offsets[i]));
+    bool is_checked = use->is_checked && callee->kind != FUNCTION_PLAIN;
+    LLVMValueRef status = is_checked ? arguments_check_passed(l, this_call(l), use, buffer) : NULL;
+    if (status)
+        propagate(l, status);
     return buffer;
 }
 
@@ -140,32 +153,35 @@ static Val lower_launch(Lowering *l, const Expr *expr, const Val *args) {
     for (int i = 0; i < LAUNCH_SHAPE_WORDS; i++)
         shape[i] = args[i].value;
     uint64_t size;
-    LLVMValueRef buffer = begin_arguments(l, expr->callee, args + LAUNCH_SHAPE_WORDS, &size);
+    LLVMValueRef buffer = begin_arguments(l, expr, args + LAUNCH_SHAPE_WORDS, &size);
     LLVMValueRef status = host_launch(l, this_call(l), host_declare(l, l->program, expr->callee), shape, buffer, size);
-    end_temporary(l, buffer);
+    ir_end_temporary(l, buffer);
     propagate(l, status);
     return val_nothing(expr->type);
 }
 
-// The ruda_call lives in the stub's frame, and `buffer` in this one.
+// `buffer` lies in this frame.
 static void limit_recursion(Lowering *l, LLVMValueRef buffer, Span span) {
-    LLVMValueRef top = LLVMBuildPtrToInt(l->builder, this_call(l), l->i64, "");
+    LLVMValueRef top = ir_load(l, l->i64, ir_offset(l, this_call(l), offsetof(ruda_call, stack_top)), sizeof(uint64_t));
     LLVMValueRef used = ir_binary(l, LLVMSub, top, LLVMBuildPtrToInt(l->builder, buffer, l->i64, ""));
     Fault fault = fault_at(l, RUDA_FAULT_ASSERT, span);
     fault.message = ir_i64(l, text_id(RECURSION_FAULT));
     lower_check(l, ir_compare(l, LLVMIntSLT, used, ir_i64(l, RECURSION_STACK_BYTES)), &fault);
 }
 
-static Val lower_real_call(Lowering *l, const Function *callee, const Val *args, Span span) {
+static Val lower_real_call(Lowering *l, const Expr *expr, const Val *args) {
     const HostCode *host = l->user;
+    const Function *callee = expr->callee;
     uint64_t size;
-    LLVMValueRef buffer = begin_arguments(l, callee, args, &size);
+    LLVMValueRef buffer = begin_arguments(l, expr, args, &size);
     if (callee->is_recursive && host->current->is_recursive)
-        limit_recursion(l, buffer, span);
+        limit_recursion(l, buffer, expr->span);
+    else
+        list_push(l->arena, &host->routines[host->current->id].callees, callee);
     LLVMValueRef result = callee->result->size ? lower_slot(l, callee->result) : LLVMConstNull(l->ptr);
-    LLVMValueRef code = want(l, callee, LLVMInternalLinkage);
+    LLVMValueRef code = want(l, callee);
     LLVMValueRef status = LLVMBuildCall2(l->builder, host_fn_type(l), code, VALUES(this_call(l), buffer, result), "");
-    end_temporary(l, buffer);
+    ir_end_temporary(l, buffer);
     if (callee->result->kind == TYPE_NEVER) {
         return_status(l, status);
         return val_nothing(callee->result);
@@ -191,7 +207,7 @@ static Val lower_host_call(Lowering *l, const Expr *expr, const Val *args) {
     unsigned budget = EXPANDED_NODES;
     if (expr->callee->kind == FUNCTION_PLAIN && fits_budget(expr->callee->body, &budget))
         return lower_call(l, expr->callee, args, expr->span);
-    return lower_real_call(l, expr->callee, args, expr->span);
+    return lower_real_call(l, expr, args);
 }
 
 // ---- Built-ins
@@ -223,12 +239,25 @@ static Val lower_scratch(Lowering *l, const Expr *expr, LLVMValueRef count) {
     LLVMValueRef size = ir_i64(l, expr->type->element->element->size);
     LLVMValueRef out = ir_alloca(l, sizeof(void *), sizeof(void *));
     if (expr->builtin->id == BUILTIN_SCRATCH_KEPT) {
-        propagate(l, ir_call(l, "ruda_call_scratch_kept", l->i32, VALUES(call, kept_key(l), count, size, out)));
+        LLVMValueRef key = kept_key(l);
+        propagate(l, ir_call(l, "ruda_call_scratch_kept", l->i32, VALUES(call, key, count, size, out)));
+        if (expr->builtin->options[0] && !LLVMIsNull(size))
+            count = ir_binary(l, LLVMUDiv, ir_call(l, "ruda_call_kept_bytes", l->i64, VALUES(call, key)), size);
     } else {
-        const char *name = expr->builtin->id == BUILTIN_SCRATCH ? "ruda_call_scratch" : "ruda_call_scratch_zeroed";
+        // What an earlier call left there must never be taken for a reference.
+        bool is_zeroed = expr->builtin->id == BUILTIN_SCRATCH_ZEROED || type_referent(expr->type)->has_reference;
+        const char *name = is_zeroed ? "ruda_call_scratch_zeroed" : "ruda_call_scratch";
         propagate(l, ir_call(l, name, l->i32, VALUES(call, count, size, out)));
     }
     return val_slice(expr->type, ir_load(l, l->ptr, out, sizeof(void *)), count, FACT_ALIGNED);
+}
+
+static LLVMValueRef mark_scratch(Lowering *l) {
+    return ir_call(l, "ruda_call_scratch_mark", l->i64, VALUES(this_call(l)));
+}
+
+static void free_scratch(Lowering *l, LLVMValueRef mark) {
+    ir_call(l, "ruda_call_scratch_free", l->void_type, VALUES(this_call(l), mark));
 }
 
 static Val lower_tune_step(Lowering *l, const Type *type, const Val *args) {
@@ -266,19 +295,21 @@ static Val lower_host_builtin(Lowering *l, const Expr *expr, const Val *args) {
 
 // ---- Functions
 
-void host_limit_stack(Lowering *l, LLVMValueRef function, const Function *source) {
-    uint64_t bytes = 0;
+uint32_t host_measure_frame(Lowering *l, LLVMValueRef function, const Function *source) {
+    uint64_t large = 0, all = LINKAGE_BYTES + ((uint64_t)l->steps * SPILL_BYTES);
     for (LLVMValueRef slot = LLVMGetFirstInstruction(LLVMGetEntryBasicBlock(function)); slot;
          slot = LLVMGetNextInstruction(slot)) {
         uint64_t size = LLVMIsAAllocaInst(slot) ? ir_size(l, LLVMGetAllocatedType(slot)) : 0;
-        bytes += size > SMALL_SLOT_BYTES ? size : 0;
+        large += size > SMALL_SLOT_BYTES ? size : 0;
+        all += round_up(size, HOST_BUFFER_ALIGN);
     }
-    if (bytes <= MAX_STACK_BYTES)
-        return;
-    diag_error(l->diags, source->item->span,
-               "the variables of `%s` take %" PRIu64 " bytes, but on the CPU a function may have at most %d",
-               source->name, bytes, MAX_STACK_BYTES);
-    l->has_failed = true;
+    if (large > MAX_STACK_BYTES) {
+        diag_error(l->diags, source->item->span,
+                   "the variables of `%s` take %" PRIu64 " bytes, but on the CPU a function may have at most %d",
+                   source->name, large, MAX_STACK_BYTES);
+        l->has_failed = true;
+    }
+    return all < UINT32_MAX ? (uint32_t)all : UINT32_MAX;
 }
 
 static const Val *load_parameters(Lowering *l, const Function *function) {
@@ -292,30 +323,73 @@ static const Val *load_parameters(Lowering *l, const Function *function) {
     return args;
 }
 
-static void lower_host_fn(Lowering *l, const Function *function) {
-    lower_begin(l, host_declare(l, l->program, function), function);
+static void lower_host_fn(Lowering *l, const Function *function, Routine *routine) {
+    lower_begin(l, routine->code, function);
     ir_attribute(l, l->function, PARAM_ARGS + 1, "noalias", 0);
     ir_attribute(l, l->function, PARAM_RESULT + 1, "noalias", 0);
+    LLVMValueRef scratch = function->frees_scratch ? mark_scratch(l) : NULL;
     Val result = lower_call(l, function, load_parameters(l, function), (Span){0});
     if (!l->is_dead) {
         val_store(l, result, LLVMGetParam(l->function, PARAM_RESULT));
+        if (scratch)
+            free_scratch(l, scratch);
         return_status(l, ir_i32(l, RUDA_OK));
     }
     lower_end(l);
-    host_limit_stack(l, host_declare(l, l->program, function), function);
+    routine->frame_bytes = host_measure_frame(l, routine->code, function);
+}
+
+// ---- Entries
+
+static uint64_t stack_bytes(HostCode *host, const Function *function) {
+    Routine *routine = &host->routines[function->id];
+    if (routine->stack_bytes)
+        return routine->stack_bytes;
+    routine->stack_bytes = routine->frame_bytes;
+    FOR_EACH (callee, routine->callees) {
+        uint64_t bytes = routine->frame_bytes + stack_bytes(host, *callee);
+        routine->stack_bytes = bytes > routine->stack_bytes ? bytes : routine->stack_bytes;
+    }
+    return routine->stack_bytes;
+}
+
+// A recursion may use its whole allowance, and then start the deepest chain of calls that there is.
+static uint64_t recursion_bytes(HostCode *host) {
+    uint64_t most = 0;
+    FOR_EACH (function, host->wanted) {
+        uint64_t bytes = (*function)->is_recursive ? RECURSION_STACK_BYTES + stack_bytes(host, *function) : 0;
+        most = bytes > most ? bytes : most;
+    }
+    return most;
+}
+
+// What a stub calls: it has the runtime find a stack with room for the export.
+static void lower_entry(Lowering *l, const Function *function, uint64_t recursion) {
+    LLVMValueRef entry = host_declare(l, l->program, function);
+    if (!LLVMIsDeclaration(entry))
+        return;
+    lower_begin(l, entry, NULL);
+    LLVMValueRef bytes = ir_i64(l, stack_bytes(l->user, function) + recursion);
+    LLVMValueRef args = LLVMGetParam(entry, PARAM_ARGS);
+    return_status(l, ir_call(l, "ruda_call_run", l->i32, VALUES(this_call(l), want(l, function), args, bytes)));
+    lower_end(l);
 }
 
 void lower_host_fns(Lowering *l) {
-    static const HostHooks hooks = {.call = lower_host_call, .builtin = lower_host_builtin, .fault = lower_fault};
-    HostCode *code = NEW(l->arena, HostCode);
-    code->is_wanted = NEW_ARRAY(l->arena, bool, l->program->functions.count);
+    static const HostHooks hooks = {lower_host_call, lower_host_builtin, lower_fault, mark_scratch, free_scratch};
+    HostCode *host = NEW(l->arena, HostCode);
+    host->routines = NEW_ARRAY(l->arena, Routine, l->program->functions.count);
     l->host = &hooks;
-    l->user = code;
+    l->user = host;
     FOR_EACH (export, l->program->exports)
         if (export->function->kind == FUNCTION_HOST)
-            want(l, export->function, LLVMExternalLinkage);
-    for (uint32_t i = 0; i < code->wanted.count; i++) {
-        code->current = code->wanted.items[i];
-        lower_host_fn(l, code->current);
+            want(l, export->function);
+    for (uint32_t i = 0; i < host->wanted.count; i++) {
+        host->current = host->wanted.items[i];
+        lower_host_fn(l, host->current, &host->routines[host->current->id]);
     }
+    uint64_t recursion = recursion_bytes(host);
+    FOR_EACH (export, l->program->exports)
+        if (export->function->kind == FUNCTION_HOST)
+            lower_entry(l, export->function, recursion);
 }

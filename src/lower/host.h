@@ -11,7 +11,7 @@ enum { HOST_BUFFER_ALIGN = 16 }; // of an argument buffer
 // Fills an empty module with the exported host fns of `l->program`, and all that they call.
 void lower_host_fns(Lowering *l);
 
-// The name, within an object, of a host fn's code or a kernel's `ruda_kernel`.
+// The name, within an object, of a kernel's `ruda_kernel`, or of the code by which a stub enters a host fn.
 const char *host_symbol(Arena *arena, const Program *program, const Function *function);
 
 LLVMTypeRef host_fn_type(Lowering *l);
@@ -27,5 +27,6 @@ LLVMValueRef host_launch(Lowering *l, LLVMValueRef call, LLVMValueRef kernel, co
 // Ends the call as `fail` does, and gives the status. `words` are i64s.
 LLVMValueRef host_fail(Lowering *l, LLVMValueRef call, const char *format, const LLVMValueRef *words, unsigned count);
 
-// Reports `source` if its code, `function`, would take more of a thread's stack than is safe.
-void host_limit_stack(Lowering *l, LLVMValueRef function, const Function *source);
+// An upper estimate of the stack frame of `function`, which was the last to be lowered. Reports `source` if its
+// variables are past the limit.
+uint32_t host_measure_frame(Lowering *l, LLVMValueRef function, const Function *source);

@@ -40,6 +40,7 @@ Val guard_end(Lowering *l, Guard guard, Val value);
 
 // value.c
 bool type_in_register(const Type *type);
+bool holds_plain_reference(const Type *type);
 LLVMTypeRef register_type(Lowering *l, const Type *type);
 LLVMTypeRef memory_type(Lowering *l, const Type *type);
 LLVMValueRef to_memory_form(Lowering *l, Val value);

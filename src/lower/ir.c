@@ -278,3 +278,32 @@ void ir_loop_hint(Lowering *l, LLVMValueRef back_edge, const char *hint) {
     LLVMSetMetadata(back_edge, LLVMGetMDKindIDInContext(l->context, kind, sizeof kind - 1),
                     LLVMMetadataAsValue(l->context, loop));
 }
+
+LLVMValueRef ir_constant(Lowering *l, LLVMValueRef value) {
+    LLVMValueRef global = LLVMAddGlobal(l->module, LLVMTypeOf(value), "");
+    LLVMSetInitializer(global, value);
+    LLVMSetGlobalConstant(global, true);
+    LLVMSetLinkage(global, LLVMPrivateLinkage);
+    LLVMSetUnnamedAddress(global, LLVMGlobalUnnamedAddr);
+    return global;
+}
+
+LLVMValueRef ir_text(Lowering *l, const char *text) {
+    LLVMValueRef global = ir_constant(l, LLVMConstStringInContext2(l->context, text, strlen(text), false));
+    LLVMSetAlignment(global, 1);
+    return global;
+}
+
+LLVMValueRef ir_record(Lowering *l, LLVMValueRef *fields, unsigned count) {
+    return LLVMConstStructInContext(l->context, fields, count, false);
+}
+
+LLVMValueRef ir_begin_temporary(Lowering *l, uint64_t size, uint64_t align) {
+    LLVMValueRef slot = ir_alloca(l, size, align);
+    ir_intrinsic(l, "llvm.lifetime.start", l->ptr, VALUES(slot));
+    return slot;
+}
+
+void ir_end_temporary(Lowering *l, LLVMValueRef slot) {
+    ir_intrinsic(l, "llvm.lifetime.end", l->ptr, VALUES(slot));
+}

@@ -12,6 +12,11 @@ LLVMValueRef ir_float(LLVMTypeRef type, double value);
 LLVMValueRef ir_i32(Lowering *l, uint32_t value);
 LLVMValueRef ir_i64(Lowering *l, uint64_t value);
 
+// A C struct of constants; and the addresses of a constant and of a C string in the module's data.
+LLVMValueRef ir_record(Lowering *l, LLVMValueRef *fields, unsigned count);
+LLVMValueRef ir_constant(Lowering *l, LLVMValueRef value);
+LLVMValueRef ir_text(Lowering *l, const char *text);
+
 // `lane`, or a vector of it if `shape` is a vector.
 LLVMTypeRef ir_shaped(LLVMTypeRef shape, LLVMTypeRef lane);
 LLVMTypeRef ir_int_type(Lowering *l, uint64_t bytes);
@@ -30,6 +35,9 @@ LLVMValueRef ir_resize(Lowering *l, LLVMValueRef value, LLVMTypeRef type);
 LLVMValueRef ir_both(Lowering *l, LLVMValueRef a, LLVMValueRef b);
 
 LLVMValueRef ir_alloca(Lowering *l, uint64_t size, uint64_t align);
+// A slot whose space others may share outside these two calls.
+LLVMValueRef ir_begin_temporary(Lowering *l, uint64_t size, uint64_t align);
+void ir_end_temporary(Lowering *l, LLVMValueRef slot);
 LLVMValueRef ir_offset(Lowering *l, LLVMValueRef pointer, uint64_t bytes);
 // The address of item `index`, an i64, among items of `size` bytes.
 LLVMValueRef ir_item(Lowering *l, LLVMValueRef pointer, LLVMValueRef index, uint64_t size);

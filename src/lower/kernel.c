@@ -4,6 +4,7 @@
 
 #include <ctype.h>
 #include <inttypes.h>
+#include <ruda/module.h>
 #include <string.h>
 
 enum { POINTER_BYTES = 8, DYNAMIC_SHARED_ALIGN = 128, MAX_SYMBOL_STEM = 64 };
@@ -176,7 +177,7 @@ static LLVMTypeRef gpu_signature(Lowering *l, const Function *kernel) {
 // can make another unit's stores visible.
 static void mark_pointer_param(Lowering *l, const Function *kernel, uint32_t index, unsigned position) {
     const Type *type = param_type(kernel, index);
-    const Type *item = type_is_slice(type) ? type->element->element : type->element;
+    const Type *item = type_referent(type);
     ir_attribute(l, l->function, position + 1, "align", item->align ? item->align : 1);
     if (!is_disjoint(kernel, index) || (type->is_mutable && (kernel->effects & EFFECT_ORDERS)))
         return;
@@ -208,11 +209,45 @@ static Val gpu_param(Lowering *l, const Function *kernel, uint32_t index, unsign
 
 // ---- Bodies ----
 
+// Whether a value of this type leads to references that lie in the device's memory, where no launch has checked them.
+static bool reaches_stored_reference(const Type *type) {
+    if (type->kind == TYPE_REF || !type->has_reference)
+        return type->kind == TYPE_REF && type_referent(type)->has_reference;
+    if (type->kind == TYPE_ARRAY)
+        return reaches_stored_reference(type->element);
+    FOR_EACH (fields, type->variants)
+        FOR_EACH (field, *fields)
+            if (reaches_stored_reference(field->type))
+                return true;
+    return false;
+}
+
+// Shared memory starts unset, but what is left there must never be taken for a reference.
+static void clear_shared_references(Lowering *l, const Function *kernel) {
+    debug_locate(l, kernel->item->span);
+    Guard is_first = guard_begin(l, LLVMBuildIsNull(l->builder, lower_unit_pos(l), ""));
+    FOR_EACH (slot, l->shared) {
+        Place place = {.type = slot->local->type};
+        if (!place.type->has_reference)
+            continue;
+        place.address = shared_address(l, slot->local);
+        sanitize_access(l, place, RUDA_ACCESS_WRITE);
+        ir_clear(l, place.address, place.type->size, place.type->align);
+        l->has_null |= holds_plain_reference(place.type);
+    }
+    guard_end(l, is_first, val_nothing(NULL));
+    l->target->ops->sync_ruda(l);
+}
+
 static void lower_unit(Lowering *l, const Function *kernel, const Val *args) {
     l->kernel = kernel;
     l->shared.count = 0;
     l->shared_bytes = 0;
     place_shared(l, kernel, NEW_ARRAY(l->arena, bool, l->program->functions.count));
+    for (uint32_t i = 0; i < kernel->param_count; i++)
+        l->has_null |= reaches_stored_reference(param_type(kernel, i));
+    if (kernel->effects & EFFECT_SHARES_REFERENCES)
+        clear_shared_references(l, kernel);
     Join end = {0};
     l->unit_end = &end;
     sanitize_return(l, (Span){kernel->body->span.end - 1, kernel->body->span.end});
@@ -258,7 +293,7 @@ KernelInfo lower_gpu_kernel(Lowering *l, const Function *kernel, const char *sym
     uint32_t extra = (uint32_t)lower_extra_shared_bytes(l);
     if (extra)
         publish_extra_shared(l, symbol, extra);
-    return (KernelInfo){symbol, extra ? 0 : (uint32_t)l->shared_bytes, extra};
+    return (KernelInfo){symbol, extra ? 0 : (uint32_t)l->shared_bytes, extra, 0};
 }
 
 void lower_kernel_body(Lowering *l, const Function *kernel, LLVMValueRef args) {

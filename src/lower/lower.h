@@ -64,6 +64,8 @@ typedef struct {
     Val (*call)(Lowering *l, const Expr *expr, const Val *args);    // CALL and LAUNCH; it may use lower_call
     Val (*builtin)(Lowering *l, const Expr *expr, const Val *args); // PRINT and the host-only ones
     void (*fault)(Lowering *l, const Fault *fault);                 // leaves the function, and sets `is_dead`
+    LLVMValueRef (*mark_scratch)(Lowering *l);
+    void (*free_scratch)(Lowering *l, LLVMValueRef mark); // all that was taken since
 } HostHooks;
 
 typedef struct {
@@ -106,6 +108,7 @@ struct Lowering {
     LLVMValueRef report;    // a kernel's hidden parameter
     LIST(SharedSlot) shared;
     uint64_t shared_bytes;
+    uint32_t stack_bytes; // of a CPU kernel, once it is complete
     struct {
         LLVMValueRef context, unit; // NULL unless the sanitizer watches it
     } watched;
@@ -113,7 +116,7 @@ struct Lowering {
     Frame *frame;
     Join *unit_end;
     LLVMValueRef nulls_possible; // stands for `has_null` until the function is complete; allocas go before it
-    bool has_null;               // a reference to a faulted place was made, as a null pointer
+    bool has_null;               // a plain reference may be null: it was never set, or its place faulted
     uint32_t steps, depth;       // expressions lowered, and how many are open
 };
 

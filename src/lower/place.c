@@ -1,7 +1,7 @@
 // Places: finding them, checking them, and reading and writing them.
 //
 // A failed check is reported where the index is, and the place keeps the outcome in `valid`, which guards each access.
-// A reference to a faulted place that has to become a pointer is null.
+// A reference that was never set is null, and so is one to a faulted place that has to become a pointer.
 #include "lower/internal.h"
 #include "lower/sanitize.h"
 
@@ -20,9 +20,10 @@ Place place_behind(Lowering *l, Val reference) {
     if (reference.kind == VAL_BORROW)
         return *reference.place;
     Place place = {.type = reference.type->element, .address = reference.value, .facts = reference.facts};
-    if (!l->host && !(reference.facts & FACT_ALIGNED)) {
+    if (place.type->size && !(reference.facts & FACT_ALIGNED)) {
         LLVMValueRef is_set = LLVMBuildIsNotNull(l->builder, reference.value, "");
-        place.valid = ir_select(l, l->nulls_possible, is_set, ir_int(l->i1, 1));
+        Fault fault = fault_at(l, RUDA_FAULT_UNSET, l->span);
+        place.valid = lower_check(l, ir_select(l, l->nulls_possible, is_set, ir_int(l->i1, 1)), &fault);
     }
     return place;
 }
@@ -108,7 +109,7 @@ static Place view_element(Lowering *l, const Expr *expr) {
     Place element = {expr->type, ir_item(l, span.data, index, expr->type->size), NULL, NULL, span.facts};
     debug_locate(l, expr->span);
     sanitize_alignment(l, element);
-    if (expr->is_checked || sanitize_checks(l, expr)) {
+    if (sanitize_is_checked(l, expr)) {
         LLVMValueRef from_first = span.first ? ir_binary(l, LLVMSub, index, span.first) : index;
         LLVMValueRef in_range = ir_compare(l, LLVMIntULT, from_first, span.span);
         element.valid = check_element(l, element, span.data, in_range, index_fault(l, expr, index, span.span));
@@ -139,7 +140,7 @@ static Place array_element(Lowering *l, const Expr *expr) {
         element = part_holding(l, base, val_register(expr->type, pick_lane(l, *base.held, index)));
     else
         element.address = ir_item(l, place_address(l, base), index, expr->type->size);
-    if (expr->is_checked || sanitize_checks(l, expr)) {
+    if (sanitize_is_checked(l, expr)) {
         Fault fault = index_fault(l, expr, index, ir_i64(l, base.type->length));
         element.valid = ir_both(l, base.valid, lower_check(l, ir_compare(l, LLVMIntULT, index, fault.length), &fault));
     }
@@ -167,7 +168,10 @@ Place lower_place(Lowering *l, const Expr *expr) {
         return expr->operands.items[0]->type->kind == TYPE_REF ? view_element(l, expr) : array_element(l, expr);
     case EXPR_DEREF: {
         Val reference = lower_expr(l, expr->operands.items[0]);
-        return l->is_dead ? (Place){.type = expr->type} : place_behind(l, reference);
+        if (l->is_dead)
+            return (Place){.type = expr->type};
+        debug_locate(l, expr->span);
+        return place_behind(l, reference);
     }
     default:
         return place_holding(l, lower_expr(l, expr));

@@ -1,7 +1,6 @@
 // The sanitizer's calls, and the constants that name source lines for them.
 #include "lower/sanitize.h"
 #include "lower/internal.h"
-#include "sema/wording.h"
 
 #include <ruda/module.h>
 #include <string.h>
@@ -12,10 +11,6 @@ static LLVMValueRef add_constant(Lowering *l, LLVMValueRef value, const char *na
     LLVMSetGlobalConstant(global, true);
     LLVMSetLinkage(global, LLVMPrivateLinkage);
     return global;
-}
-
-static LLVMValueRef record_of(Lowering *l, LLVMValueRef *fields, unsigned count) {
-    return LLVMConstStructInContext(l->context, fields, count, false);
 }
 
 static LLVMValueRef file_name(Lowering *l, const char *path) {
@@ -29,7 +24,7 @@ static LLVMValueRef site_at(Lowering *l, Span span) {
     SourcePosition at = source_position(l->program->sources, blamed_span(l, span));
     const char *path = at.file ? at.file->stable_path : "", *name = arena_format(l->arena, "site.%u.%s", at.line, path);
     LLVMValueRef known = LLVMGetNamedGlobal(l->module, name);
-    return known ? known : add_constant(l, record_of(l, VALUES(file_name(l, path), ir_i32(l, at.line))), name);
+    return known ? known : add_constant(l, ir_record(l, VALUES(file_name(l, path), ir_i32(l, at.line))), name);
 }
 
 static void tell_access(Lowering *l, LLVMValueRef address, uint64_t size, unsigned how) {
@@ -88,9 +83,8 @@ void sanitize_alignment(Lowering *l, Place place) {
                        ir_i64(l, place.type->align)));
 }
 
-// The stdlib's kept scratch memory is longer than its slice, and a scan relies on that.
-bool sanitize_checks(const Lowering *l, const Expr *index) {
-    return l->watched.unit && !span_is_in_stdlib(l->program->sources, index->span);
+bool sanitize_is_checked(const Lowering *l, const Expr *expr) {
+    return expr->is_checked || l->watched.unit;
 }
 
 static void tell_place(Lowering *l, const char *function, Span span) {
@@ -110,10 +104,10 @@ LLVMValueRef sanitize_describe(Lowering *l, LLVMValueRef start) {
     LLVMValueRef *rows = NEW_ARRAY(l->arena, LLVMValueRef, l->shared.count);
     for (uint32_t i = 0; i < l->shared.count; i++) {
         const SharedSlot *slot = &l->shared.items[i];
-        rows[i] = record_of(
+        rows[i] = ir_record(
             l, VALUES(ir_i64(l, slot->offset), ir_i64(l, slot->local->type->size), site_at(l, slot->local->span)));
     }
-    LLVMValueRef table = add_constant(l, record_of(l, rows, l->shared.count), "");
+    LLVMValueRef table = add_constant(l, ir_record(l, rows, l->shared.count), "");
     return add_constant(
-        l, record_of(l, VALUES(start, ir_i32(l, l->target->facts.plane_dim), ir_i32(l, l->shared.count), table)), "");
+        l, ir_record(l, VALUES(start, ir_i32(l, l->target->facts.plane_dim), ir_i32(l, l->shared.count), table)), "");
 }

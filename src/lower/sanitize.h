@@ -9,8 +9,8 @@ void sanitize_atomic(Lowering *l, const AtomicUpdate *update);
 void sanitize_fence(Lowering *l, MemoryOrder order, MemoryScope scope);
 void sanitize_alignment(Lowering *l, Place place);
 
-// Whether to check an index that is `#[unchecked]`.
-bool sanitize_checks(const Lowering *l, const Expr *index);
+// Whether to check an index, a range or a coordinate: the sanitizer checks those of `#[unchecked]` code too.
+bool sanitize_is_checked(const Lowering *l, const Expr *expr);
 
 // The unit is about to wait here; it will return from `span`, unless it is told of another.
 void sanitize_wait(Lowering *l);

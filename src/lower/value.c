@@ -10,6 +10,18 @@ bool type_in_register(const Type *type) {
     return type_is_scalar(type) || type->kind == TYPE_STR || type->kind == TYPE_VECTOR || type->kind == TYPE_ATOMIC;
 }
 
+bool holds_plain_reference(const Type *type) {
+    if (type->kind == TYPE_REF || !type->has_reference)
+        return type->kind == TYPE_REF && type_in_register(type);
+    if (type->kind == TYPE_ARRAY)
+        return holds_plain_reference(type->element);
+    FOR_EACH (fields, type->variants)
+        FOR_EACH (field, *fields)
+            if (holds_plain_reference(field->type))
+                return true;
+    return false;
+}
+
 static LLVMTypeRef float_type(Lowering *l, const Type *type) {
     if (type->primitive == PRIMITIVE_F16)
         return LLVMHalfTypeInContext(l->context);
@@ -97,8 +109,7 @@ unsigned pointee_facts(const Type *reference, unsigned facts) {
 }
 
 static Val load_reference(Lowering *l, const Type *type, LLVMValueRef address, unsigned facts) {
-    const Type *item = type_is_slice(type) ? type->element->element : type->element;
-    LLVMValueRef pointer = load_pointer(l, address, facts, item->align);
+    LLVMValueRef pointer = load_pointer(l, address, facts, type_referent(type)->align);
     if (!type_is_slice(type))
         return (Val){.kind = VAL_REGISTER, .facts = pointee_facts(type, facts), .type = type, .value = pointer};
     LLVMValueRef length = ir_load(l, l->i64, ir_offset(l, address, POINTER_BYTES), POINTER_BYTES);
@@ -202,7 +213,7 @@ Val val_zero(Lowering *l, const Type *type) {
         return val_slice(type, LLVMConstNull(l->ptr), ir_i64(l, 0), FACT_ALIGNED);
     if (type->variants.count > 0 && type->size <= MAX_SPLIT_BYTES)
         return zero_fields(l, type);
-    l->has_null |= type->has_reference && !type_is_tensor(type);
+    l->has_null |= holds_plain_reference(type);
     if (type_in_register(type))
         return val_register(type, LLVMConstNull(register_type(l, type)));
     LLVMValueRef slot = lower_slot(l, type);

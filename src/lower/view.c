@@ -1,9 +1,13 @@
 // Slices and tensors: the built-ins that make and describe them, none of which reads an element.
 #include "lower/internal.h"
+#include "lower/sanitize.h"
 
 #include <ruda/module.h>
 
 enum { WORD = 8 };
+
+// Out of every tensor's range, also after the steps that a program may add to it.
+#define FAULTED_OFFSET (UINT64_C(1) << 62)
 
 #define TENSOR_OFFSET(member) offsetof(ruda_tensor_arg, member)
 _Static_assert(sizeof(ruda_tensor_arg) == TENSOR_REF_BYTES, "a tensor reference is a ruda_tensor_arg");
@@ -33,7 +37,7 @@ static Val slice_range(Lowering *l, const Expr *expr, const Val *args) {
     LLVMValueRef start = args[1].value;
     LLVMValueRef end = args[2].value;
     LLVMValueRef length = ir_binary(l, LLVMSub, end, start);
-    if (expr->is_checked) {
+    if (sanitize_is_checked(l, expr)) {
         Fault fault = fault_at(l, RUDA_FAULT_SLICE, expr->span);
         fault.index = start;
         fault.end = end;
@@ -105,7 +109,7 @@ static LLVMValueRef axis_word(Lowering *l, Val tensor, uint64_t offset, LLVMValu
 static Val tensor_axis(Lowering *l, const Expr *expr, const Val *args, uint64_t offset) {
     LLVMValueRef axis = val_index(l, args[1]);
     LLVMValueRef valid = NULL;
-    if (expr->is_checked) {
+    if (sanitize_is_checked(l, expr)) {
         Fault fault = fault_at(l, RUDA_FAULT_INDEX, expr->span);
         fault.index = axis;
         fault.length = ir_resize(l, tensor_rank(l, args[0]), l->i64);
@@ -114,6 +118,37 @@ static Val tensor_axis(Lowering *l, const Expr *expr, const Val *args, uint64_t 
     }
     Guard guard = guard_begin(l, valid);
     return guard_end(l, guard, val_register(expr->type, axis_word(l, args[0], offset, axis)));
+}
+
+// Gives what is false if the coordinate is past the end of its axis; NULL if it cannot be.
+static LLVMValueRef check_coordinate(Lowering *l, Span span, Val tensor, uint64_t axis, LLVMValueRef coordinate) {
+    Fault fault = fault_at(l, RUDA_FAULT_COORDINATE, span);
+    fault.index = coordinate;
+    fault.end = ir_i64(l, axis);
+    fault.length = word_at(l, tensor.value, TENSOR_OFFSET(tensor.shape) + (axis * WORD));
+    return lower_check(l, ir_compare(l, LLVMIntULT, coordinate, fault.length), &fault);
+}
+
+static LLVMValueRef check_rank(Lowering *l, Span span, Val tensor, uint64_t count) {
+    Fault fault = fault_at(l, RUDA_FAULT_RANK, span);
+    fault.index = ir_i64(l, count);
+    fault.length = ir_resize(l, tensor_rank(l, tensor), l->i64);
+    return lower_check(l, ir_compare(l, LLVMIntEQ, fault.index, fault.length), &fault);
+}
+
+static Val tensor_offset(Lowering *l, const Expr *expr, Val tensor, Val coordinates) {
+    uint64_t count = expr->operands.items[1]->type->length;
+    bool is_checked = sanitize_is_checked(l, expr);
+    LLVMValueRef valid = is_checked ? check_rank(l, expr->span, tensor, count) : NULL;
+    LLVMValueRef offset = ir_i64(l, 0);
+    for (uint64_t axis = 0; axis < count && axis < TENSOR_MAX_RANK; axis++) {
+        LLVMValueRef coordinate = word_at(l, coordinates.value, axis * WORD);
+        if (is_checked)
+            valid = ir_both(l, valid, check_coordinate(l, expr->span, tensor, axis, coordinate));
+        LLVMValueRef stride = word_at(l, tensor.value, TENSOR_OFFSET(tensor.strides) + (axis * WORD));
+        offset = ir_binary(l, LLVMAdd, offset, ir_binary(l, LLVMMul, coordinate, stride));
+    }
+    return val_register(expr->type, valid ? ir_select(l, valid, offset, ir_i64(l, FAULTED_OFFSET)) : offset);
 }
 
 static Val tensor_storage(Lowering *l, const Type *type, Val tensor) {
@@ -162,6 +197,8 @@ Val lower_view(Lowering *l, const Expr *expr, const Val *args) {
         return tensor_axis(l, expr, args, TENSOR_OFFSET(tensor.shape));
     case BUILTIN_TENSOR_STRIDE:
         return tensor_axis(l, expr, args, TENSOR_OFFSET(tensor.strides));
+    case BUILTIN_TENSOR_OFFSET:
+        return tensor_offset(l, expr, args[0], args[1]);
     case BUILTIN_TENSOR_STORAGE:
         return tensor_storage(l, type, args[0]);
     case BUILTIN_TENSOR_ORIGIN:

@@ -68,6 +68,7 @@ const BuiltinInfo builtin_table[BUILTIN_COUNT] = {
     [BUILTIN_TENSOR_RANK] = {"tensor_rank", 0, OPERAND_ANY, NULL},
     [BUILTIN_TENSOR_SHAPE] = {"tensor_shape", 0, OPERAND_ANY, NULL},
     [BUILTIN_TENSOR_STRIDE] = {"tensor_stride", 0, OPERAND_ANY, NULL},
+    [BUILTIN_TENSOR_OFFSET] = {"tensor_offset", 0, OPERAND_ANY, NULL},
     [BUILTIN_TENSOR_STORAGE] = {"tensor_storage", 0, OPERAND_ANY, NULL},
     [BUILTIN_TENSOR_ORIGIN] = {"tensor_origin", 0, OPERAND_ANY, NULL},
     [BUILTIN_TENSOR_NEW] = {"tensor_new", 0, OPERAND_ANY, NULL},

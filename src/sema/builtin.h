@@ -62,10 +62,13 @@ typedef enum {
     BUILTIN_SLICE_LEN,      // (slice)
     BUILTIN_SLICE_RANGE, // (slice, start, end), both usize; if is_checked, a bad range is a fault and gives no elements
     BUILTIN_SLICE_CAST,  // (slice): as the result's element type, less any ragged tail; sizes are not 0
-    BUILTIN_SLICE_ADDRESS,  // (slice); with option 1, as a u32 within shared memory
-    BUILTIN_TENSOR_RANK,    // (tensor)
-    BUILTIN_TENSOR_SHAPE,   // (tensor, axis); if is_checked, an axis past the rank is a fault and gives 0
-    BUILTIN_TENSOR_STRIDE,  // the same
+    BUILTIN_SLICE_ADDRESS, // (slice); with option 1, as a u32 within shared memory
+    BUILTIN_TENSOR_RANK,   // (tensor)
+    BUILTIN_TENSOR_SHAPE,  // (tensor, axis); if is_checked, an axis past the rank is a fault and gives 0
+    BUILTIN_TENSOR_STRIDE, // the same
+    // (tensor, coordinates: [usize; N]). If is_checked, another number of them than the rank, or one past its axis, is
+    // a fault and gives an offset that no tensor has.
+    BUILTIN_TENSOR_OFFSET,
     BUILTIN_TENSOR_STORAGE, // (tensor): the slice from its lowest element to its highest
     BUILTIN_TENSOR_ORIGIN,  // (tensor): the index of coordinate zero in that slice
     BUILTIN_TENSOR_NEW,     // (storage, origin, rank, shape: [usize; 8], strides: [isize; 8])

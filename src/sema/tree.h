@@ -79,6 +79,7 @@ struct Expr {
     bool is_checked : 1;
     bool is_exited : 1;                   // a BLOCK that some EXIT targets
     bool stays_rolled : 1;                // a LOOP that the optimiser must not unroll
+    bool frees_scratch : 1;               // a LOOP each of whose turns is done with the scratch that it took
     bool is_comptime : 1, is_settled : 1; // the checker's own, as is `pending`
     // A source offset, or 0: of a written BLOCK's `{`; for a use or BORROW of a constant that `let` names, of that
     // name.
@@ -110,6 +111,8 @@ typedef enum {
     EFFECT_PLANE = 1 << 2,   // reaches a plane operation
     EFFECT_ORDERS = 1 << 3,  // reaches a barrier, fence, atomic or asm: other units' stores may become visible
     EFFECT_EXITS = 1 << 4,   // may end the unit
+    // Keeps references in shared memory. Its kernel starts by clearing them, which takes a barrier.
+    EFFECT_SHARES_REFERENCES = 1 << 5,
 } Effect;
 
 // One instance of a function.
@@ -136,6 +139,7 @@ struct Function {
     Functions callees;     // called, in order of first call
     Functions launched;    // kernels
     bool is_recursive;     // which only host code may be
+    bool frees_scratch;    // it takes scratch, and is done with it when it returns
     unsigned effects;      // Effect bits
     uint64_t shared_bytes; // a kernel's static shared memory, its callees' included
 };
@@ -160,7 +164,7 @@ typedef struct {
     bool outgrew_trial; // then it and its diagnostics mean nothing
 } Program;
 
-// How much of its caller's stack a call from C may fill by recursing, and the text of the fault if it would take more.
+// How much stack a call from C may fill by recursing, and the text of the fault if it would take more.
 enum { RECURSION_STACK_BYTES = 1 << 20 };
 extern const char RECURSION_FAULT[];
 

@@ -59,6 +59,7 @@ struct Type {
     LayoutState layout : 8;
     bool is_signed, is_mutable;
     bool has_variable, has_error;
+    bool is_widened;     // a literal's variable that is cast to more digits than `f32` has, and so defaults to `f64`
     uint32_t weight;     // how many types its text names
     uint32_t id;         // dense, in order of creation: an index for side tables
     const Type *binding; // what a variable was found to be
@@ -75,7 +76,7 @@ struct Type {
     // Its layout.
     uint64_t size, align;
     LIST(Fields) variants;
-    bool has_reference, has_atomic, has_text; // held by value, at any depth
+    bool has_reference, has_atomic, has_text, has_payload; // held by value, at any depth; the last, by an enum
 };
 
 // `&[T]`: a pointer, then a 64-bit length.
@@ -86,6 +87,11 @@ static inline bool type_is_slice(const Type *type) {
 // `&Tensor<T>`: laid out as the runtime's `ruda_tensor_arg`.
 static inline bool type_is_tensor(const Type *type) {
     return type->kind == TYPE_REF && type->element->kind == TYPE_TENSOR;
+}
+
+// What a reference leads to: for a slice or a tensor, an element.
+static inline const Type *type_referent(const Type *reference) {
+    return type_is_slice(reference) || type_is_tensor(reference) ? reference->element->element : reference->element;
 }
 
 static inline bool type_is_unit(const Type *type) {

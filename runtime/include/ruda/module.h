@@ -23,7 +23,7 @@ extern "C" {
 #endif
 
 /* Raised by any change here that an object compiled earlier would notice. */
-enum { RUDA_MODULE_VERSION = 1 };
+enum { RUDA_MODULE_VERSION = 2 };
 
 /* ---- Text ----
  *
@@ -136,7 +136,8 @@ typedef struct ruda_kernel {
     uint32_t required_units;      /* a ruda must have exactly so many units, all along x; 0 for any shape */
     uint32_t max_units;           /* a ruda may have at most so many; 0 for the device's limit */
     uint64_t slot;
-    uint32_t cluster[3]; /* the count of rudas must be a multiple of it on each axis; zeros for any count */
+    uint32_t cluster[3];  /* the count of rudas must be a multiple of it on each axis; zeros for any count */
+    uint32_t stack_bytes; /* on the CPU, no less than its entry takes; else 0 */
 } ruda_kernel;
 
 /* ---- Faults and print ---- */
@@ -148,7 +149,10 @@ enum {
     RUDA_FAULT_MISALIGNED = 3,       /* the address `index` is not a multiple of `length` bytes */
     RUDA_FAULT_DIVISION_BY_ZERO = 4, /* no further fields */
     RUDA_FAULT_ASSERT = 5,           /* `message` is a text id, taken literally, or 0 */
-    RUDA_FAULT_SANITIZER = 6         /* the runtime's own */
+    RUDA_FAULT_SANITIZER = 6,        /* the runtime's own */
+    RUDA_FAULT_UNSET = 7,            /* a reference that was never set is used; no further fields */
+    RUDA_FAULT_COORDINATE = 8,       /* `index` is not below the `length` of axis `end` */
+    RUDA_FAULT_RANK = 9              /* `index` coordinates were given for a tensor of rank `length` */
 };
 
 /* Fields that a kind does not use need not be written. */
@@ -246,16 +250,23 @@ enum {
 typedef struct ruda_call {
     const uint64_t *facts; /* RUDA_FACT_COUNT words */
     uint64_t target;       /* an index into the module's targets */
+    uint64_t stack_top;    /* the address from which a recursion's use of the stack is counted */
     ruda_stream *stream;   /* the rest is the runtime's */
-    uint64_t reserved[5];
+    uint64_t float_mode;
+    uint64_t reserved[3];
 } ruda_call;
 
 /* Picks the device's best target and takes the stream, so that calls from several threads do not interleave.
- * If it fails there is no call to end. */
+ * Until the call ends, the thread has IEEE's default floating-point mode. If it fails there is no call to end. */
 RUDA_API ruda_status ruda_call_begin(ruda_stream *stream, ruda_module *module, ruda_call *call);
 
 /* Releases the call's scratch memory and the stream. Returns `status`. */
 RUDA_API ruda_status ruda_call_end(ruda_call *call, ruda_status status);
+
+typedef ruda_status (*ruda_host_fn)(ruda_call *call, const void *args, void *result);
+
+/* Runs a host fn that has no result: on the caller's stack if that surely has `stack_bytes` left, else on another. */
+RUDA_API ruda_status ruda_call_run(ruda_call *call, ruda_host_fn code, const void *args, uint64_t stack_bytes);
 
 /* Wide, so that the runtime sees what was asked for. Extend signed values by their sign; unused axes are 1. */
 typedef struct ruda_launch_shape {
@@ -269,12 +280,19 @@ RUDA_API ruda_status ruda_call_launch(ruda_call *call, ruda_kernel *kernel, cons
                                       uint64_t size);
 
 /* Device memory for `count` elements of `size` bytes, aligned to 256, in stream order.
- * The first two last until the call ends. The third is zeroed once and kept with the stream under `key`: it holds what
- * earlier calls left there, or all zeros again after it has grown, been trimmed or seen a launch fail. Each graph
- * capture has its own. */
+ * The first two last until freed, or the call ends. The third is zeroed once and kept with the stream under `key`: it
+ * holds what earlier calls left there, or all zeros again after it has grown, been trimmed or seen a launch fail. Each
+ * graph capture has its own. */
 RUDA_API ruda_status ruda_call_scratch(ruda_call *call, uint64_t count, uint64_t size, void **out);
 RUDA_API ruda_status ruda_call_scratch_zeroed(ruda_call *call, uint64_t count, uint64_t size, void **out);
 RUDA_API ruda_status ruda_call_scratch_kept(ruda_call *call, uint64_t key, uint64_t count, uint64_t size, void **out);
+
+/* The most that the call's kept scratch under `key` has been asked to hold, all of which is there; 0 if none is. */
+RUDA_API uint64_t ruda_call_kept_bytes(ruda_call *call, uint64_t key);
+
+/* Frees the call's scratch since the mark, for work queued later to use again. Kept scratch stays. */
+RUDA_API uint64_t ruda_call_scratch_mark(ruda_call *call);
+RUDA_API void ruda_call_scratch_free(ruda_call *call, uint64_t mark);
 
 /* One turn of a loop over tuning candidates, of which there is at least one. `name` is a text id. `*step` becomes the
  * index of the candidate to run now, plus RUDA_TUNE_LAST if the loop ends after it; if not, call again. */
@@ -329,8 +347,12 @@ typedef struct ruda_buffer {
     uint64_t length;
 } ruda_buffer;
 
-/* Refuses a mutable buffer that provably overlaps another, or itself through a stride of 0. */
+/* Refuses a mutable buffer that shares a byte with another, or two of whose elements do. */
 RUDA_API ruda_status ruda_call_disjoint(ruda_call *call, const ruda_buffer *buffers, uint64_t count);
+
+/* The same for what a host fn passes on; to a kernel, NULL and misaligned data too. A refusal starts with `site`. */
+RUDA_API ruda_status ruda_call_pass(ruda_call *call, const char *site, int is_launch, const ruda_buffer *buffers,
+                                    uint64_t count);
 
 #ifdef __cplusplus
 }

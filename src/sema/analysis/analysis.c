@@ -56,6 +56,7 @@ void analyze_program(Program *program, Diags *diags) {
     find_calls(&analysis);
     find_components(&analysis);
     find_effects(&analysis);
+    find_scratch_lifetimes(&analysis);
     list_kernels(&analysis);
     check_device_code(&analysis);
     check_barriers(&analysis);

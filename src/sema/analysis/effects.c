@@ -45,6 +45,8 @@ static void scan_function(Analysis *analysis, Function *function) {
     FOR_EACH (local, function->locals) {
         if ((*local)->is_shared)
             list_push(&analysis->scratch, &facts->shared, *local);
+        if ((*local)->is_shared && (*local)->type->has_reference)
+            function->effects |= EFFECT_SHARES_REFERENCES;
     }
     if (facts->shared.count > 0) {
         function->effects |= EFFECT_DEVICE;
@@ -80,6 +82,8 @@ static bool inherit_effects(Analysis *analysis, Function *function) {
             facts->device_thing = callee->device_thing;
         }
     }
+    if (function->kind == FUNCTION_KERNEL && function->effects & EFFECT_SHARES_REFERENCES)
+        function->effects |= EFFECT_BARRIER | EFFECT_ORDERS;
     return function->effects != effects || facts->reaches_shared != reached_shared;
 }
 

@@ -23,7 +23,9 @@ typedef struct {
     const char *device_thing;  // what that cause ends in, as a message names it
     uint32_t component;
     bool is_exported, borrows;
-    uint32_t mark; // for walks of the call graph: see analysis_visit
+    bool keeps_scratch, gives_address; // its caller may be left holding scratch that it took; or an address
+    bool stores_references;            // behind other references
+    uint32_t mark;                     // for walks of the call graph: see analysis_visit
 
     uint64_t result_varies, barrier_depends; // divergence.c's summary
     OriginSummary *origins;
@@ -69,6 +71,7 @@ const bool *wanted_with_callees(Analysis *analysis, bool (*is_wanted)(const Anal
 void find_calls(Analysis *analysis);
 void find_components(Analysis *analysis);
 void find_effects(Analysis *analysis);
+void find_scratch_lifetimes(Analysis *analysis);
 void check_device_code(Analysis *analysis);
 void check_barriers(Analysis *analysis);
 void check_origins(Analysis *analysis);

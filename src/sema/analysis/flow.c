@@ -1,11 +1,13 @@
 // Builds the graph that flow.h describes, in one walk of a function's body.
 #include "sema/analysis/flow.h"
 
-// A BLOCK that is being walked.
+// A BLOCK or a LOOP that is being walked.
 typedef struct Scope {
     const Expr *block;
     NodeId value;
     uint32_t depth, birth;
+    uint32_t loop_depth; // of the innermost loop, or 0
+    uint32_t end;        // the event that an EXIT goes to
     const struct Scope *outer;
 } Scope;
 
@@ -13,7 +15,7 @@ typedef struct {
     Flow *flow;
     Arena *arena;
     const Scope *scope;
-    uint32_t block_count;
+    uint32_t block_count, bit_count;
 } Builder;
 
 // A place is behind a reference, or else it is part of a local or of a temporary.
@@ -22,6 +24,7 @@ typedef struct {
     bool is_behind;
     NodeId reference;
     const Local *local;
+    bool is_item; // its slots are those of an array's other items too
 } Place;
 
 static NodeId build(Builder *builder, const Expr *expr);
@@ -33,7 +36,9 @@ static NodeId new_value(Builder *builder, const Type *type) {
     uint32_t count = slots_of(flow, type)->count;
     for (uint32_t i = 0; i < count; i++)
         list_push(builder->arena, &flow->nodes, (Node){0});
-    return count ? flow->nodes.count - count : 0;
+    NodeId first = count ? flow->nodes.count - count : 0;
+    timeline_set(flow, first, count);
+    return first;
 }
 
 static void add_edge(Builder *builder, NodeId from, NodeId to) {
@@ -53,10 +58,16 @@ static void copy_slots(Builder *builder, NodeId from, NodeId to, uint32_t count,
     }
 }
 
-static void build_into(Builder *builder, const Expr *value, NodeId to) {
-    NodeId from = build(builder, value);
+static void move_value(Builder *builder, const Expr *value, NodeId from, NodeId to) {
     const Slots *slots = slots_of(builder->flow, value->type);
     copy_slots(builder, from, to, slots->count, slots->writable);
+    if (to)
+        timeline_use(builder->flow, from, slots->count, value->span);
+}
+
+static void build_into(Builder *builder, const Expr *value, NodeId to) {
+    move_value(builder, value, build(builder, value), to);
+    timeline_set(builder->flow, to, slots_of(builder->flow, value->type)->count);
 }
 
 static void add_origins(Builder *builder, NodeId value, const Type *type, Origins origins) {
@@ -100,14 +111,54 @@ static Place locate(Builder *builder, const Expr *expr) {
         place.slots = field_slots(builder->flow, place.slots, base->type, expr->variant, expr->field);
     if (expr->kind == EXPR_INDEX)
         build(builder, expr->operands.items[1]);
+    place.is_item |= expr->kind == EXPR_INDEX;
     return place;
+}
+
+static void access(Builder *builder, const Expr *expr, Place place) {
+    if (expr->type->size > 0)
+        add_use(builder, USE_ACCESS, place.reference, expr->span, NULL);
+    timeline_use(builder->flow, place.reference, 1, expr->span);
 }
 
 static NodeId build_access(Builder *builder, const Expr *expr) {
     Place place = locate(builder, expr);
-    if (expr->type->size > 0)
-        add_use(builder, USE_ACCESS, place.reference, expr->span, NULL);
+    access(builder, expr, place);
     return place.slots;
+}
+
+static uint64_t new_bit(Builder *builder) {
+    return UINT64_C(1) << (builder->bit_count++ % 64);
+}
+
+// The bit of the local or temporary that a place is part of, if it holds an enum.
+static uint64_t bit_of(Builder *builder, const Expr *expr, Place place) {
+    if (place.is_behind || !expr->type->has_payload)
+        return 0;
+    if (!place.local)
+        return new_bit(builder);
+    Variable *variable = &builder->flow->variables.items[place.local->index];
+    if (!variable->bit)
+        variable->bit = new_bit(builder);
+    return variable->bit;
+}
+
+static Region region_of(Builder *builder, const Expr *expr, Place place, Span span) {
+    Region region = {.expr = expr, .reference = place.reference, .locals = bit_of(builder, expr, place), .span = span};
+    list_push(builder->arena, &region.types, expr->type);
+    return region;
+}
+
+// `node` refers to `place`, and so borrows from each enum on the way there.
+static void lend_payloads(Builder *builder, const Expr *borrow, Place place, NodeId node) {
+    const Expr *part = borrow->operands.items[0];
+    while ((part->kind == EXPR_FIELD || part->kind == EXPR_INDEX) && part->operands.items[0]->type->kind != TYPE_REF) {
+        part = part->operands.items[0];
+        if (part->type->kind != TYPE_ENUM)
+            continue;
+        list_push(builder->arena, &builder->flow->loans, (Loan){region_of(builder, part, place, borrow->span), node});
+        builder->flow->nodes.items[node].origins |= FROM_PAYLOAD;
+    }
 }
 
 // A `let` of a constant leaves no LET in the tree, so its scope is found in the source.
@@ -118,17 +169,29 @@ static uint32_t depth_at(const Builder *builder, uint32_t offset) {
     return scope->depth;
 }
 
+// A loop computes its temporaries anew in the same memory. A constant that is only read stays the same.
+static uint32_t borrowed_depth(const Builder *builder, const Expr *borrow) {
+    bool is_constant = borrow->operands.items[0]->is_comptime && !borrow->type->is_mutable;
+    if (borrow->declared_at)
+        return depth_at(builder, borrow->declared_at);
+    return is_constant ? 0 : builder->scope->loop_depth;
+}
+
 static NodeId build_borrow(Builder *builder, const Expr *expr) {
     Flow *flow = builder->flow;
-    Place place = locate(builder, expr->operands.items[0]);
+    const Expr *target = expr->operands.items[0];
+    Place place = locate(builder, target);
+    timeline_use(flow, place.reference, 1, expr->span);
+    timeline_use(flow, place.slots, slots_of(flow, target->type)->count, expr->span);
     NodeId value = new_value(builder, expr->type);
     const Slots *slots = slots_of(flow, expr->type);
     copy_slots(builder, place.slots, value + 1, slots->count - 1, slots->writable >> 1);
+    flow->nodes.items[value].locals = bit_of(builder, target, place);
+    lend_payloads(builder, expr, place, value);
     if (place.is_behind)
         add_edge(builder, place.reference, value);
     else if (!place.local || !place.local->is_shared)
-        list_push(builder->arena, &flow->borrows,
-                  (Borrow){expr, place.local, value, depth_at(builder, expr->declared_at)});
+        list_push(builder->arena, &flow->borrows, (Borrow){expr, place.local, value, borrowed_depth(builder, expr)});
     return value;
 }
 
@@ -148,8 +211,15 @@ static NodeId build_aggregate(Builder *builder, const Expr *expr) {
 static NodeId build_choice(Builder *builder, const Expr *expr) {
     NodeId value = new_value(builder, expr->type);
     build(builder, expr->operands.items[0]);
+    Flow *flow = builder->flow;
+    uint32_t fork = flow->now, join = timeline_label(flow);
     build_into(builder, expr->operands.items[1], value);
+    if (expr->kind == EXPR_IF) {
+        timeline_branch(flow, join);
+        flow->now = fork;
+    }
     build_into(builder, expr->operands.items[2], value);
+    timeline_enter(flow, join);
     return value;
 }
 
@@ -160,6 +230,8 @@ static NodeId build_operation(Builder *builder, const Expr *expr) {
         NodeId operand = build(builder, expr->operands.items[i]);
         first = i == 0 ? operand : first;
     }
+    if (first && expr->operands.items[0]->type->kind == TYPE_REF)
+        timeline_use(builder->flow, first, 1, expr->operands.items[0]->span);
     if (!first || expr->type->kind != TYPE_REF)
         return 0;
     if (slots_of(builder->flow, expr->type)->count == slots_of(builder->flow, expr->operands.items[0]->type)->count)
@@ -184,33 +256,75 @@ static NodeId build_builtin(Builder *builder, const Expr *expr) {
 // ---- Calls
 
 typedef struct {
+    const Expr *call;
+    const OriginSummary *summary;
     NodeId nodes[MAX_SLOTS];
+    const Expr *args[MAX_SLOTS]; // the argument that each is part of
     uint32_t count;
 } Inputs;
 
-static void build_inputs(Builder *builder, const Expr *call, Inputs *inputs) {
-    inputs->count = 0;
-    FOR_EACH (arg, call->operands) {
+static void build_inputs(Builder *builder, Inputs *inputs) {
+    FOR_EACH (arg, inputs->call->operands) {
         NodeId value = build(builder, *arg);
-        for (uint32_t i = 0; i < slots_of(builder->flow, (*arg)->type)->count && inputs->count < MAX_SLOTS; i++)
+        for (uint32_t i = 0; i < slots_of(builder->flow, (*arg)->type)->count && inputs->count < MAX_SLOTS; i++) {
+            inputs->args[inputs->count] = *arg;
             inputs->nodes[inputs->count++] = value ? value + i : 0;
+        }
     }
+}
+
+static Region region_behind(const Inputs *inputs, uint32_t input, Types types) {
+    const Expr *arg = inputs->args[input];
+    bool is_whole = arg->type->kind == TYPE_REF && (input == 0 || inputs->args[input - 1] != arg);
+    return (Region){is_whole ? arg : NULL, true, inputs->nodes[input], 0, types, inputs->call->span};
+}
+
+static void lend_from_input(Builder *builder, const Inputs *inputs, uint32_t input, NodeId to) {
+    if (inputs->summary->lent >> input & 1)
+        list_push(builder->arena, &builder->flow->loans,
+                  (Loan){region_behind(inputs, input, inputs->summary->lent_types), to});
 }
 
 static void apply_origins(Builder *builder, const Inputs *inputs, Origins origins, NodeId to, bool is_writable) {
     if (to)
-        builder->flow->nodes.items[to].origins |= origins & FROM_SCRATCH;
+        builder->flow->nodes.items[to].origins |= origins & (FROM_SCRATCH | FROM_PAYLOAD);
+    for (uint32_t i = 0; i < inputs->count; i++) {
+        if (!(origins >> i & 1) || inputs->nodes[i] == to)
+            continue;
+        copy_slots(builder, inputs->nodes[i], to, 1, is_writable);
+        if (origins & FROM_PAYLOAD)
+            lend_from_input(builder, inputs, i, to);
+    }
+}
+
+static void overwrite_input(Builder *builder, const Inputs *inputs, uint32_t input) {
+    const OriginSummary *summary = inputs->summary;
+    Region overwritten = region_behind(inputs, input, summary->overwritten_types);
+    timeline_overwrite(builder->flow, overwritten);
+    for (uint32_t other = 0; other < inputs->count; other++)
+        if (other != input && summary->lent >> other & 1)
+            list_push(builder->arena, &builder->flow->clashes,
+                      (Clash){region_behind(inputs, other, summary->lent_types), overwritten});
+}
+
+// The callee may use any input after it has overwritten another.
+static void pass_inputs(Builder *builder, const Inputs *inputs) {
+    for (uint32_t i = 0; i < inputs->count; i++) {
+        lend_from_input(builder, inputs, i, 0);
+        if (inputs->summary->overwritten >> i & 1)
+            overwrite_input(builder, inputs, i);
+    }
     for (uint32_t i = 0; i < inputs->count; i++)
-        if (origins >> i & 1)
-            copy_slots(builder, inputs->nodes[i], to, 1, is_writable);
+        timeline_use(builder->flow, inputs->nodes[i], 1, inputs->args[i]->span);
 }
 
 static NodeId build_call(Builder *builder, const Expr *call) {
-    Inputs inputs;
-    build_inputs(builder, call, &inputs);
     const OriginSummary *summary = facts_of(builder->flow->analysis, call->callee)->origins;
+    Inputs inputs = {.call = call, .summary = summary};
+    build_inputs(builder, &inputs);
     if (!summary)
         return 0;
+    pass_inputs(builder, &inputs);
     for (uint32_t i = 0; i < inputs.count && i < summary->input_count; i++) {
         apply_origins(builder, &inputs, summary->inputs[i], inputs.nodes[i], false);
         for (unsigned kind = 0; kind < USE_KINDS; kind++)
@@ -241,21 +355,54 @@ static void build_let(Builder *builder, const Expr *let) {
         variable->birth = builder->block_count;
     }
     FOR_EACH (value, let->operands) {
-        build_into(builder, *value, variable->node);
+        move_value(builder, *value, build(builder, *value), variable->node);
+        variable->value = let->local->is_mutable ? NULL : *value;
     }
+    timeline_set(builder->flow, variable->node, slots_of(builder->flow, let->local->type)->count);
+}
+
+static void build_assign(Builder *builder, const Expr *assign) {
+    const Expr *target = assign->operands.items[0], *value = assign->operands.items[1];
+    Place place = locate(builder, target);
+    move_value(builder, value, build(builder, value), place.slots);
+    access(builder, target, place);
+    if (!place.is_behind && !place.is_item)
+        timeline_set(builder->flow, place.slots, slots_of(builder->flow, target->type)->count);
+    if (target->type->has_payload)
+        timeline_overwrite(builder->flow, region_of(builder, target, place, assign->span));
+}
+
+static Scope inner_scope(Builder *builder, const Expr *block) {
+    return (Scope){.block = block,
+                   .depth = builder->scope->depth + 1,
+                   .birth = ++builder->block_count,
+                   .loop_depth = builder->scope->loop_depth,
+                   .outer = builder->scope};
 }
 
 static NodeId build_block(Builder *builder, const Expr *block) {
-    Scope scope = {.block = block,
-                   .value = new_value(builder, block->type),
-                   .depth = builder->scope->depth + 1,
-                   .birth = ++builder->block_count,
-                   .outer = builder->scope};
+    Scope scope = inner_scope(builder, block);
+    scope.value = new_value(builder, block->type);
+    scope.end = block->is_exited ? timeline_label(builder->flow) : 0;
     builder->scope = &scope;
     for (uint32_t i = 0; i < block->operands.count; i++)
         build_into(builder, block->operands.items[i], i + 1 == block->operands.count ? scope.value : 0);
     builder->scope = scope.outer;
+    if (scope.end)
+        timeline_enter(builder->flow, scope.end);
     return scope.value;
+}
+
+static void build_loop(Builder *builder, const Expr *loop) {
+    Scope scope = inner_scope(builder, loop);
+    scope.loop_depth = scope.depth;
+    uint32_t head = timeline_label(builder->flow);
+    timeline_enter(builder->flow, head);
+    builder->scope = &scope;
+    build(builder, loop->operands.items[0]);
+    builder->scope = scope.outer;
+    timeline_branch(builder->flow, head);
+    builder->flow->now = 0;
 }
 
 static void build_exit(Builder *builder, const Expr *exit) {
@@ -263,6 +410,8 @@ static void build_exit(Builder *builder, const Expr *exit) {
     while (scope->outer && scope->block != exit->target)
         scope = scope->outer;
     build_into(builder, exit->operands.items[0], scope->value);
+    timeline_branch(builder->flow, scope->end);
+    builder->flow->now = 0;
 }
 
 static NodeId build(Builder *builder, const Expr *expr) {
@@ -292,7 +441,10 @@ static NodeId build(Builder *builder, const Expr *expr) {
         build_let(builder, expr);
         return 0;
     case EXPR_ASSIGN:
-        build_into(builder, expr->operands.items[1], build_access(builder, expr->operands.items[0]));
+        build_assign(builder, expr);
+        return 0;
+    case EXPR_LOOP:
+        build_loop(builder, expr);
         return 0;
     case EXPR_EXIT:
         build_exit(builder, expr);
@@ -322,6 +474,7 @@ void flow_build(Flow *flow, const Function *function) {
     flow->nodes.count = flow->edges.count = flow->borrows.count = flow->uses.count = flow->variables.count = 0;
     list_push(builder.arena, &flow->nodes, (Node){0});
     list_push(builder.arena, &flow->edges, (Edge){0});
+    timeline_start(flow);
     declare_locals(&builder, function);
     flow->result = build(&builder, function->body);
 }

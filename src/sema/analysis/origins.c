@@ -9,18 +9,19 @@ enum { TOP_DEPTH = 2 }; // a body holds the block that the user wrote, whose loc
 
 static bool absorb(Node *node, const Node *from) {
     bool is_shorter = from->borrow && (!node->borrow || from->borrow->depth > node->borrow->depth);
-    bool changed = is_shorter || (from->origins & ~node->origins) != 0;
+    bool changed = is_shorter || (from->origins & ~node->origins) || (from->locals & ~node->locals);
     node->origins |= from->origins;
+    node->locals |= from->locals;
     if (is_shorter)
         node->borrow = from->borrow;
     return changed;
 }
 
-// A temporary lasts as long as its function's call.
 static void seed_borrows(Flow *flow) {
     FOR_EACH (borrow, flow->borrows) {
-        if (borrow->local && borrow->local->name)
-            borrow->depth = flow->variables.items[borrow->local->index].depth;
+        uint32_t declared = borrow->local ? flow->variables.items[borrow->local->index].depth : UINT32_MAX;
+        if ((borrow->local && borrow->local->name) || declared < borrow->depth)
+            borrow->depth = declared;
         absorb(&flow->nodes.items[borrow->node], &(Node){.origins = FROM_LOCAL, .borrow = borrow});
     }
 }
@@ -30,7 +31,7 @@ static void solve(Flow *flow) {
     Node *nodes = flow->nodes.items;
     seed_borrows(flow);
     for (NodeId node = 1; node < flow->nodes.count; node++)
-        if (nodes[node].origins)
+        if (nodes[node].origins || nodes[node].locals)
             list_push(arena, &flow->worklist, node);
     while (flow->worklist.count > 0) {
         const Node *from = &nodes[flow->worklist.items[--flow->worklist.count]];
@@ -58,7 +59,7 @@ static OriginSummary *new_summary(Flow *flow, const Function *function) {
 
 // Each of these gives true if the summary grew.
 static bool summarize_slot(Origins *known, const Node *node) {
-    Origins news = node->origins & (FROM_SCRATCH | FROM_INPUTS) & ~*known;
+    Origins news = node->origins & (FROM_SCRATCH | FROM_PAYLOAD | FROM_INPUTS) & ~*known;
     *known |= news;
     return news != 0;
 }
@@ -76,7 +77,7 @@ static bool summarize_use(Flow *flow, OriginSummary *summary, const Use *use) {
 
 static bool summarize(Flow *flow, OriginSummary *summary) {
     const Function *function = flow->function;
-    bool grew = false;
+    bool grew = summarize_payloads(flow, summary);
     for (uint32_t param = 0; param < function->param_count; param++) {
         const Slots *slots = slots_of(flow, function->locals.items[param]->type);
         NodeId first = flow->variables.items[param].node;
@@ -130,7 +131,7 @@ static void check_local(Flow *flow, const Local *local) {
             continue;
         if (local->index < flow->function->param_count && slots->writable >> i & 1)
             report_escape(flow, borrow, local, "stored through");
-        else if (local->name && borrow->depth > variable->depth && (local->is_shared || borrow->depth > TOP_DEPTH))
+        else if (local->is_shared || (local->name && borrow->depth > variable->depth && borrow->depth > TOP_DEPTH))
             report_escape(flow, borrow, local, "stored in");
     }
 }
@@ -201,6 +202,7 @@ static void settle_recursion(Flow *flow, const Component *component) {
 static void check_function(Flow *flow, const Function *function) {
     study(flow, function);
     check_escapes(flow);
+    check_payloads(flow);
     if (function->kind == FUNCTION_HOST)
         check_uses(flow);
 }
@@ -209,7 +211,7 @@ static void check_function(Flow *flow, const Function *function) {
 static bool can_be_given_reference(const Function *function, const Local *local) {
     const Type *type = local->type;
     bool is_fixed = local->index < function->param_count && !local->is_mutable;
-    return is_fixed && type->kind == TYPE_REF ? referent(type)->has_reference : type->has_reference;
+    return is_fixed && type->kind == TYPE_REF ? type_referent(type)->has_reference : type->has_reference;
 }
 
 static bool can_keep_reference(const Function *function) {
@@ -220,9 +222,20 @@ static bool can_keep_reference(const Function *function) {
     return function->result->has_reference;
 }
 
+static bool can_change_enum(const Function *function) {
+    FOR_EACH (local, function->locals) {
+        const Type *type = (*local)->type;
+        if (type->kind == TYPE_REF ? type->is_mutable && type_referent(type)->has_payload
+                                   : (*local)->is_mutable && type->has_payload)
+            return true;
+    }
+    return false;
+}
+
 // Only a borrow that is kept can outlive its local, and only a host fn can misuse the device's memory.
 static bool may_err(const Analysis *analysis, const Function *function) {
-    return function->kind == FUNCTION_HOST || (facts_of(analysis, function)->borrows && can_keep_reference(function));
+    return function->kind == FUNCTION_HOST || can_change_enum(function) ||
+           (facts_of(analysis, function)->borrows && can_keep_reference(function));
 }
 
 void check_origins(Analysis *analysis) {

@@ -3,16 +3,12 @@
 
 static const Slots no_slots = {0};
 
-const Type *referent(const Type *reference) {
-    return type_is_slice(reference) || type_is_tensor(reference) ? reference->element->element : reference->element;
-}
-
 // A type can contain itself only through a reference. Where that is met again it gets its own slot and no more.
 static void count_reference(Flow *flow, const Type *type, Slots *slots) {
     const Slots *inner = slots->is_started ? &no_slots : NULL;
     slots->is_started = true;
     if (!inner)
-        inner = slots_of(flow, referent(type));
+        inner = slots_of(flow, type_referent(type));
     if (slots->is_done)
         return;
     if (inner->count == MAX_SLOTS)

@@ -113,7 +113,9 @@ Expr *check_block(Checker *c, const AstExpr *ast, const Type *expected) {
     block->declared_at = ast->span.begin;
     for (uint32_t i = 0; i < ast->block.statements.count; i++) {
         const AstExpr *statement = ast->block.statements.items[i];
+        uint32_t first_division = c->instance->divided.count;
         Expr *end = check_statement(c, block, statement);
+        settle_divisions(c, first_division);
         if (!end)
             continue;
         if (statement->kind == AST_RETURN || statement->kind == AST_BREAK || statement->kind == AST_CONTINUE)

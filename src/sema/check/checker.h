@@ -60,6 +60,7 @@ typedef struct {
     uint32_t depth, unrolled;
     LIST(Deferred *) deferred;
     Exprs peeked, unsettled;
+    Types divided; // the open types of integer literals that the statements under way divide
     LIST(Coverage *) matches;
 } Instance;
 
@@ -168,6 +169,12 @@ bool unify(Checker *c, const Type *a, const Type *b);
 bool admits(VariableKind may_be, const Type *type);
 // Whether `type` is an integer; a literal's open type is held to that.
 bool narrow_to_integer(Checker *c, const Type *type);
+// If nothing else decides the open type of a float literal, it becomes `f64`.
+void widen_default(Checker *c, const Type *type);
+// Only its own statement can make a division of integer literals a float's: at its end, those from `first` on are
+// integers if they are still open.
+void note_division(Checker *c, const Type *type);
+void settle_divisions(Checker *c, uint32_t first);
 // Gives a variable that is still open its generic's default, if it has one.
 void apply_fallback(Checker *c, const Type *type);
 // Whether the outermost part of the type can be made known now, which this does.

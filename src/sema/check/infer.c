@@ -83,6 +83,8 @@ static bool bind_variable(const Type *variable, const Type *type) {
         ((Type *)type)->may_be = variable->may_be;
     if (type->kind == TYPE_VARIABLE && !type->fallback)
         ((Type *)type)->fallback = variable->fallback;
+    if (type->kind == TYPE_VARIABLE)
+        ((Type *)type)->is_widened |= variable->is_widened;
     ((Type *)variable)->binding = type;
     return true;
 }
@@ -114,6 +116,22 @@ bool narrow_to_integer(Checker *c, const Type *type) {
     if (type->kind == TYPE_VARIABLE && type->may_be == MAY_BE_NUMBER)
         ((Type *)type)->may_be = MAY_BE_INTEGER;
     return admits(MAY_BE_INTEGER, type);
+}
+
+void widen_default(Checker *c, const Type *type) {
+    type = resolved(c, type);
+    if (type->kind == TYPE_VARIABLE)
+        ((Type *)type)->is_widened = true;
+}
+
+void note_division(Checker *c, const Type *type) {
+    if (resolved(c, type)->may_be == MAY_BE_NUMBER)
+        list_push(c->sema->arena, &c->instance->divided, type);
+}
+
+void settle_divisions(Checker *c, uint32_t first) {
+    while (c->instance->divided.count > first)
+        narrow_to_integer(c, c->instance->divided.items[--c->instance->divided.count]);
 }
 
 const Type *defer(Checker *c, const AstType *type, const AstExpr *value, const Type *wanted) {
@@ -154,8 +172,10 @@ void apply_fallback(Checker *c, const Type *type) {
 
 const Type *defaulted(Checker *c, const Type *type) {
     type = resolved(c, type);
+    if (type_is_literal(type) && type->may_be == MAY_BE_FLOAT)
+        return type->is_widened ? PRIMITIVE(c, F64) : PRIMITIVE(c, F32);
     if (type_is_literal(type))
-        return type->may_be == MAY_BE_FLOAT ? PRIMITIVE(c, F32) : PRIMITIVE(c, I32);
+        return PRIMITIVE(c, I32);
     if (!type->has_variable || type->kind == TYPE_VARIABLE)
         return type->fallback ? defaulted(c, type->fallback) : type;
     const Type **args = NEW_ARRAY(c->sema->arena, const Type *, type->args.count);

@@ -16,6 +16,7 @@ static bool hold(Checker *c, Type *type, const Type *part, Span span) {
     type->has_reference |= part->has_reference;
     type->has_atomic |= part->has_atomic;
     type->has_text |= part->has_text;
+    type->has_payload |= part->has_payload || type->kind == TYPE_ENUM;
     if (part->align > type->align)
         type->align = part->align;
     return true;

@@ -87,6 +87,8 @@ static bool match_operands(Checker *c, Operator op, Expr **left, Expr **right) {
     if (!lane_takes(c, left_lane, op) || !lane_takes(c, right_lane, op) ||
         (!operator_shifts(op) && !unify(c, left_lane, right_lane)))
         return false;
+    if (op == OP_DIV)
+        note_division(c, left_lane);
     *left = splat_like(c, *left, (*right)->type);
     *right = splat_like(c, *right, (*left)->type);
     if (is_error(*left) || is_error(*right)) // a literal is checked against its type as it is spread
@@ -218,6 +220,11 @@ static bool needs_width_of(Checker *c, Expr *operand, const Type *lane) {
            integer_fits(lane, exact);
 }
 
+// Going through `f32` would cost an `f64` its digits, and round a lone literal twice on its way to any other type.
+static bool loses_by_default(Checker *c, const Expr *operand, const Type *lane) {
+    return lane == PRIMITIVE(c, F64) || (operand->kind == EXPR_CONST && lane != PRIMITIVE(c, F32));
+}
+
 Expr *check_cast(Checker *c, const AstExpr *ast) {
     const Type *to = concrete(c, check_type(c, ast->type), ast->type->span), *lane = type_lane(to);
     const Type *precision = lane->kind == TYPE_MINIFLOAT ? PRIMITIVE(c, F64) : lane;
@@ -227,6 +234,8 @@ Expr *check_cast(Checker *c, const AstExpr *ast) {
         (hint || (is_bare_arithmetic(c, ast->left) && needs_width_of(c, operand, precision))))
         unify(c, operand->type, precision);
     const Type *from = type_of(c, operand);
+    if (loses_by_default(c, operand, lane))
+        widen_default(c, type_lane(from));
     if (is_error(operand) || to->kind == TYPE_ERROR || from->kind == TYPE_NEVER)
         return from->kind == TYPE_NEVER ? operand : poison(c, ast->span);
     if (is_plain_enum(from) && to->kind == TYPE_INT)

@@ -141,6 +141,23 @@ static bool run_tensor_axis(const Use *use) {
     return give_integer(use, (uint64_t)values[axis]);
 }
 
+static bool run_tensor_offset(const Use *use) {
+    TensorRef tensor = arg_tensor(use);
+    uint64_t count = arg_type(use, 1)->length, offset = 0, coordinates[TENSOR_MAX_RANK];
+    if (count != (uint64_t)tensor.rank || count > TENSOR_MAX_RANK)
+        return machine_fail(use->machine, use->expr->span,
+                            "a tensor of rank %" PRId32 " was given %" PRIu64 " coordinates", tensor.rank, count);
+    memcpy(coordinates, use->args[1], count * sizeof *coordinates);
+    for (uint64_t axis = 0; axis < count; axis++) {
+        if (coordinates[axis] >= (uint64_t)tensor.shape[axis])
+            return machine_fail(use->machine, use->expr->span,
+                                "coordinate %" PRIu64 " is out of range for axis %" PRIu64 ", of length %" PRId64,
+                                coordinates[axis], axis, tensor.shape[axis]);
+        offset += coordinates[axis] * (uint64_t)tensor.strides[axis];
+    }
+    return give_integer(use, offset);
+}
+
 static bool run_tensor_storage(const Use *use) {
     TensorRef tensor = arg_tensor(use);
     return give_slice(use, tensor.data + ((uint64_t)tensor.first * element_size(use->expr->type)), tensor.span);
@@ -176,6 +193,7 @@ static Runner *const runners[BUILTIN_COUNT] = {
     [BUILTIN_TENSOR_RANK] = run_tensor_rank,
     [BUILTIN_TENSOR_SHAPE] = run_tensor_axis,
     [BUILTIN_TENSOR_STRIDE] = run_tensor_axis,
+    [BUILTIN_TENSOR_OFFSET] = run_tensor_offset,
     [BUILTIN_TENSOR_STORAGE] = run_tensor_storage,
     [BUILTIN_TENSOR_ORIGIN] = run_tensor_origin,
     [BUILTIN_TENSOR_NEW] = run_tensor_new,

@@ -117,6 +117,10 @@ uint8_t *machine_slot(Comptime *machine, const void *owner, uint64_t size, Span 
 }
 
 uint8_t *machine_reach(Comptime *machine, Address address, const Type *type, Span span) {
+    if (address == 0 && type->size != 0) {
+        machine_fail(machine, span, "this reference was never set");
+        return NULL;
+    }
     if (address > machine->locals_end || type->size > machine->locals_end - address) {
         machine_fail(machine, span, "this reference has outlived the local that it refers to");
         return NULL;

@@ -1,11 +1,11 @@
-// A stub's checks on what C gave it.
+// The checks on what C gives a stub, and on what a host fn gives a kernel or another host fn.
 //
 // The parameters' types are walked twice: first to list the *buffers*, which are the references at any depth, and then
 // to check each, with the enums' tags deciding at run time which of them exist.
+#include "lower/arguments.h"
 #include "backend/c_abi.h"
-#include "backend/stub.h"
 #include "lower/host.h"
-#include "lower/ir.h"
+#include "lower/internal.h"
 
 #include <ruda/module.h>
 
@@ -23,6 +23,7 @@ typedef struct {
     Lowering *l;
     const Function *function;
     LLVMValueRef call;
+    bool is_from_c;
     LIST(Buffer) buffers;
     uint32_t checked;    // how many of them
     LLVMValueRef table;  // a `ruda_buffer` for each, or NULL if no overlap could matter
@@ -57,7 +58,7 @@ static void list_buffers(Checks *checks, const Type *type, const char *name) {
 
 static uint32_t flags_of(const Buffer *buffer) {
     return (buffer->type->is_mutable ? RUDA_PARAM_MUTABLE : 0) |
-           (c_abi_pointee(buffer->type)->has_atomic ? RUDA_PARAM_ATOMIC : 0);
+           (type_referent(buffer->type)->has_atomic ? RUDA_PARAM_ATOMIC : 0);
 }
 
 static uint64_t in_place_bits(const Checks *checks, const Buffer *buffer) {
@@ -74,12 +75,12 @@ static uint64_t in_place_bits(const Checks *checks, const Buffer *buffer) {
 
 static LLVMValueRef describe_param(const Checks *checks, const Buffer *buffer) {
     Lowering *l = checks->l;
-    const Type *element = c_abi_pointee(buffer->type);
+    const Type *element = type_referent(buffer->type);
     LLVMValueRef record =
-        describe_record(l, VALUES(describe_text(l, buffer->name), ir_i32(l, (uint32_t)element->size),
-                                  ir_i32(l, (uint32_t)element->align), ir_i32(l, (uint32_t)c_abi_dtype(element)),
-                                  ir_i32(l, flags_of(buffer)), ir_i64(l, in_place_bits(checks, buffer))));
-    return describe_constant(l, record);
+        ir_record(l, VALUES(ir_text(l, buffer->name), ir_i32(l, (uint32_t)element->size),
+                            ir_i32(l, (uint32_t)element->align), ir_i32(l, (uint32_t)c_abi_dtype(element)),
+                            ir_i32(l, flags_of(buffer)), ir_i64(l, in_place_bits(checks, buffer))));
+    return ir_constant(l, record);
 }
 
 static bool overlaps_matter(const Checks *checks) {
@@ -99,7 +100,7 @@ static void set_entry(const Checks *checks, uint32_t index, size_t offset, LLVMV
 static void start_table(Checks *checks) {
     Lowering *l = checks->l;
     uint64_t size = checks->buffers.count * sizeof(ruda_buffer);
-    checks->table = ir_alloca(l, size, _Alignof(ruda_buffer));
+    checks->table = ir_begin_temporary(l, size, _Alignof(ruda_buffer));
     ir_clear(l, checks->table, size, _Alignof(ruda_buffer));
     for (uint32_t i = 0; i < checks->buffers.count; i++)
         set_entry(checks, i, offsetof(ruda_buffer, param), describe_param(checks, &checks->buffers.items[i]));
@@ -119,17 +120,19 @@ static void require(const Checks *checks, LLVMValueRef status) {
 static void check_reference(Checks *checks, const Type *type, LLVMValueRef address) {
     Lowering *l = checks->l;
     uint32_t index = checks->checked++;
-    LLVMValueRef param = describe_param(checks, &checks->buffers.items[index]);
+    LLVMValueRef param = checks->is_from_c ? describe_param(checks, &checks->buffers.items[index]) : NULL;
     if (type_is_tensor(type)) {
         LLVMValueRef tensor = checks->tensor ? checks->tensor : address;
-        require(checks, ir_call(l, "ruda_call_tensor", l->i32, VALUES(checks->call, param, tensor, address)));
+        if (checks->is_from_c)
+            require(checks, ir_call(l, "ruda_call_tensor", l->i32, VALUES(checks->call, param, tensor, address)));
         set_entry(checks, index, offsetof(ruda_buffer, tensor), address);
         return;
     }
     LLVMValueRef data = ir_load(l, l->ptr, address, sizeof(void *));
     LLVMValueRef length =
         type_is_slice(type) ? ir_load(l, l->i64, ir_offset(l, address, sizeof(void *)), sizeof(size_t)) : ir_i64(l, 1);
-    require(checks, ir_call(l, "ruda_call_slice", l->i32, VALUES(checks->call, param, data, length)));
+    if (checks->is_from_c)
+        require(checks, ir_call(l, "ruda_call_slice", l->i32, VALUES(checks->call, param, data, length)));
     set_entry(checks, index, offsetof(ruda_buffer, data), data);
     set_entry(checks, index, offsetof(ruda_buffer, length), length);
 }
@@ -156,7 +159,8 @@ static void check_enum(Checks *checks, const Type *type, LLVMValueRef address) {
     }
     ir_enter(l, bad);
     LLVMValueRef name = ir_i64(l, text_id(stub_param_name(l->arena, checks->function, checks->param)));
-    require(checks, host_fail(l, checks->call, STUB_BAD_TAG, VALUES(name, tag, ir_i64(l, type->variants.count))));
+    if (checks->is_from_c)
+        require(checks, host_fail(l, checks->call, STUB_BAD_TAG, VALUES(name, tag, ir_i64(l, type->variants.count))));
     ir_jump(l, next);
     ir_enter(l, next);
 }
@@ -183,6 +187,8 @@ static void check_array(Checks *checks, const Type *type, LLVMValueRef address) 
 }
 
 static void check_value(Checks *checks, const Type *type, LLVMValueRef address) {
+    if (!checks->is_from_c && !type->has_reference)
+        return;
     if (type->kind == TYPE_REF)
         check_reference(checks, type, address);
     else if (type->kind == TYPE_ARRAY)
@@ -193,13 +199,19 @@ static void check_value(Checks *checks, const Type *type, LLVMValueRef address) 
         check_fields(checks, &type->variants.items[0], address);
 }
 
-LLVMValueRef stub_check(Lowering *l, LLVMValueRef call, const Function *function, const StubArgument *arguments) {
-    Checks checks = {.l = l, .function = function, .call = call, .done = ir_block(l, "checked")};
+static void list_all_buffers(Checks *checks) {
+    const Function *function = checks->function;
+    for (checks->param = 0; checks->param < function->param_count; checks->param++)
+        list_buffers(checks, function->locals.items[checks->param]->type,
+                     stub_param_name(checks->l->arena, function, checks->param));
+}
+
+LLVMValueRef arguments_check_from_c(Lowering *l, LLVMValueRef call, const Function *function,
+                                    const StubArgument *arguments) {
+    Checks checks = {.l = l, .function = function, .call = call, .is_from_c = true, .done = ir_block(l, "checked")};
     checks.status = ir_alloca(l, sizeof(ruda_status), sizeof(ruda_status));
     ir_store(l, ir_i32(l, RUDA_OK), checks.status, sizeof(ruda_status));
-    for (checks.param = 0; checks.param < function->param_count; checks.param++)
-        list_buffers(&checks, function->locals.items[checks.param]->type,
-                     stub_param_name(l->arena, function, checks.param));
+    list_all_buffers(&checks);
     if (overlaps_matter(&checks))
         start_table(&checks);
     for (checks.param = 0; checks.param < function->param_count; checks.param++) {
@@ -212,4 +224,29 @@ LLVMValueRef stub_check(Lowering *l, LLVMValueRef call, const Function *function
     ir_jump(l, checks.done);
     ir_enter(l, checks.done);
     return ir_load(l, l->i32, checks.status, sizeof(ruda_status));
+}
+
+static LLVMValueRef describe_site(Lowering *l, const Expr *use) {
+    SourcePosition at = source_position(l->program->sources, blamed_span(l, use->span));
+    return ir_text(l, arena_format(l->arena, "%s:%u: in this %s of `%s`", at.file ? at.file->stable_path : "", at.line,
+                                   use->kind == EXPR_LAUNCH ? "launch" : "call", use->callee->item->name));
+}
+
+LLVMValueRef arguments_check_passed(Lowering *l, LLVMValueRef call, const Expr *use, LLVMValueRef buffer) {
+    const Function *callee = use->callee;
+    Checks checks = {.l = l, .function = callee, .call = call};
+    list_all_buffers(&checks);
+    bool is_launch = use->kind == EXPR_LAUNCH;
+    if (is_launch ? checks.buffers.count == 0 : !overlaps_matter(&checks))
+        return NULL;
+    start_table(&checks);
+    uint64_t *offsets = NEW_ARRAY(l->arena, uint64_t, callee->param_count + 1);
+    kernel_arg_offsets(callee, offsets);
+    for (checks.param = 0; checks.param < callee->param_count; checks.param++)
+        check_value(&checks, callee->locals.items[checks.param]->type, ir_offset(l, buffer, offsets[checks.param]));
+    LLVMValueRef status = ir_call(
+        l, "ruda_call_pass", l->i32,
+        VALUES(call, describe_site(l, use), ir_i32(l, is_launch), checks.table, ir_i64(l, checks.buffers.count)));
+    ir_end_temporary(l, checks.table);
+    return status;
 }
