@@ -188,7 +188,7 @@ static int copy(ruda_device *device, void *dst, const void *src, size_t bytes, v
 
 static int launch(ruda_device *device, ruda_function *function, const Launch *launch, void *stream) {
     (void)stream;
-    bool ran = ruda_pool_run(device->vendor, function->cpu_entry, function->static_shared_bytes, launch);
+    bool ran = ruda_pool_run(device->vendor, launch->cpu_entry, function->static_shared_bytes, launch);
     return ran ? RESULT_OK : RESULT_OUT_OF_MEMORY;
 }
 

@@ -69,6 +69,7 @@ typedef struct Launch {
     uint32_t shared_bytes;
     const void *args;
     size_t size;
+    ruda_cpu_entry cpu_entry; // NULL on a GPU
 } Launch;
 
 // A tensor map as `std::tensor_map` reads it. Axes run from the innermost, as in CUDA, and strides count bytes.

@@ -7,6 +7,8 @@ struct ruda_event {
     ruda_device *device;
     void *native;
     atomic_bool recorded;
+    pthread_mutex_t lock; // for `stream`; no other is taken under it
+    ruda_stream *stream;  // where it was last recorded, whose faults it reports
 };
 
 static ruda_status create(ruda_device *device, ruda_event **out) {
@@ -15,11 +17,13 @@ static ruda_status create(ruda_device *device, ruda_event **out) {
         return ruda_no_host_memory();
     event->device = device;
     ruda_status status = ruda_check(device, device->api.event_create(&event->native, 0), "create an event");
-    if (status == RUDA_OK)
-        *out = event;
-    else
+    if (status != RUDA_OK) {
         free(event);
-    return status;
+        return status;
+    }
+    pthread_mutex_init(&event->lock, NULL);
+    *out = event;
+    return RUDA_OK;
 }
 
 ruda_status ruda_event_create(ruda_device *device, ruda_event **out) {
@@ -38,6 +42,8 @@ void ruda_event_destroy(ruda_event *event) {
     event->device->driver->enter(event->device, &scope);
     event->device->api.event_destroy(event->native);
     ruda_device_leave(event->device, &scope, RUDA_OK);
+    ruda_stream_drop(event->stream);
+    pthread_mutex_destroy(&event->lock);
     free(event);
 }
 
@@ -50,12 +56,38 @@ static ruda_status wrong_device(const ruda_event *event, const char *action, con
                      other->info.name);
 }
 
+static void set_stream(ruda_event *event, ruda_stream *stream) {
+    pthread_mutex_lock(&event->lock);
+    ruda_stream *earlier = event->stream;
+    event->stream = ruda_stream_hold(stream);
+    pthread_mutex_unlock(&event->lock);
+    ruda_stream_drop(earlier);
+}
+
+static ruda_status take_fault(ruda_event *event) {
+    pthread_mutex_lock(&event->lock);
+    ruda_stream *stream = ruda_stream_hold(event->stream);
+    pthread_mutex_unlock(&event->lock);
+    ruda_status status = ruda_stream_held_status(stream);
+    ruda_stream_drop(stream);
+    return status;
+}
+
+static ruda_status finish(ruda_event *event) {
+    ruda_device *device = event->device;
+    Scope scope;
+    TRY(ruda_device_enter(device, &scope));
+    ruda_status status = ruda_check(device, device->api.event_sync(event->native), "wait for an event");
+    return ruda_device_leave(device, &scope, status);
+}
+
 static ruda_status record(ruda_stream *stream, ruda_event *event) {
     REQUIRE(event);
     ruda_device *device = stream->device;
     if (!same_hardware(event->device, device))
         return wrong_device(event, "recorded on a stream of", device);
     TRY(ruda_check(device, device->api.event_record(event->native, stream->native), "record an event"));
+    set_stream(event, stream);
     event->recorded = true;
     return RUDA_OK;
 }
@@ -66,12 +98,12 @@ ruda_status ruda_event_record(ruda_stream *stream, ruda_event *event) {
     return ruda_stream_leave(stream, &scope, record(stream, event));
 }
 
-// Only the host can wait for another vendor's event.
+// Only the host can wait for another vendor's event. A fault stays with its own stream.
 static ruda_status wait_for(ruda_stream *stream, ruda_event *event) {
     REQUIRE(event);
     ruda_device *device = stream->device;
     if (event->device->driver->kind != device->driver->kind)
-        return ruda_event_sync(event);
+        return finish(event);
     return ruda_check(device, device->api.stream_wait(stream->native, event->native, 0), "wait for an event");
 }
 
@@ -93,11 +125,8 @@ ruda_status ruda_event_query(ruda_event *event) {
 
 ruda_status ruda_event_sync(ruda_event *event) {
     REQUIRE(event);
-    ruda_device *device = event->device;
-    Scope scope;
-    TRY(ruda_device_enter(device, &scope));
-    ruda_status status = ruda_check(device, device->api.event_sync(event->native), "wait for an event");
-    return ruda_device_leave(device, &scope, status);
+    TRY(finish(event));
+    return take_fault(event);
 }
 
 ruda_status ruda_event_elapsed(ruda_event *start, ruda_event *end, double *seconds) {
@@ -110,13 +139,15 @@ ruda_status ruda_event_elapsed(ruda_event *start, ruda_event *end, double *secon
     if (!start->recorded || !end->recorded)
         return ruda_fail(RUDA_ERROR_INVALID_ARGUMENT, "The %s event has not been recorded.",
                          start->recorded ? "end" : "start");
-    TRY(ruda_event_sync(start));
-    TRY(ruda_event_sync(end));
+    TRY(finish(start));
+    TRY(finish(end));
 
     Scope scope;
     TRY(ruda_device_enter(device, &scope));
     float milliseconds = 0;
     int result = device->api.event_elapsed(&milliseconds, start->native, end->native);
     *seconds = milliseconds / 1e3;
-    return ruda_device_leave(device, &scope, ruda_check(device, result, "time two events"));
+    TRY(ruda_device_leave(device, &scope, ruda_check(device, result, "time two events")));
+    TRY(take_fault(start));
+    return take_fault(end);
 }

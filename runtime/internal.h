@@ -90,6 +90,8 @@ struct ruda_stream {
     bool owns_native;
     Report *report;
     ruda_report *report_block; // the device's side of `report`
+    atomic_uint holders;       // its device, until it is released, and each event that was last recorded on it
+    atomic_bool is_released;   // then only `lock`, `error` and `has_left_fault` may be used
 
     pthread_mutex_t lock; // for the rest, and held throughout a call
     Workspace *workspaces;
@@ -97,6 +99,7 @@ struct ruda_stream {
     Scope call_scope;
     Trial *trial; // while the call times candidates
     char error[ERROR_BYTES];
+    bool has_left_fault; // it was released with the fault in `error`, which no event has reported yet
 };
 
 // A kernel that is ready to launch on one device.
@@ -104,7 +107,6 @@ struct ruda_function {
     Entry entry;
     ruda_device *device;
     void *handle;
-    ruda_cpu_entry cpu_entry;
     uint32_t static_shared_bytes, extra_shared_bytes, required_units, max_units, cluster[3];
     bool overlaps;                // it waits for the kernel ahead of it by itself
     atomic_bool has_large_shared; // CUDA has been asked for more than its default
@@ -153,6 +155,10 @@ ruda_status ruda_stream_capture(ruda_stream *stream, bool *capturing, uint64_t *
 ruda_status ruda_stream_refuse_capture(ruda_stream *stream, const char *action);
 ruda_status ruda_native_sync(ruda_device *device, void *native);
 void ruda_stream_destroy(ruda_stream *stream); // its work has ended
+// An event may outlive its stream, and the stream's device. These take NULL too.
+ruda_stream *ruda_stream_hold(ruda_stream *stream);
+void ruda_stream_drop(ruda_stream *stream);
+ruda_status ruda_stream_held_status(ruda_stream *stream); // ruda_stream_status, even after its release
 
 // memory.c
 ruda_status ruda_native_alloc(ruda_device *device, void *native, size_t bytes, void **out);
@@ -165,6 +171,7 @@ void ruda_report_release(ruda_stream *stream);
 void ruda_reports_free(ruda_device *device);
 void ruda_report_findings(ruda_report *block, const char *text); // the sanitizer's, on the CPU
 bool ruda_report_has_fault(const Report *report);
+ruda_status ruda_report_peek_fault(const ruda_stream *stream); // needs no lock, and leaves the fault
 ruda_status ruda_report_take_fault(ruda_stream *stream);
 ruda_status ruda_report_collect(ruda_stream *stream); // after a wait: prints, then gives any fault
 

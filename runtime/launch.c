@@ -75,8 +75,8 @@ static ruda_dim3 narrow(const uint64_t axes[3]) {
     return (ruda_dim3){(uint32_t)axes[0], (uint32_t)axes[1], (uint32_t)axes[2]};
 }
 
-static ruda_status launch(ruda_stream *stream, ruda_function *function, const ruda_launch_shape *shape,
-                          const void *args, size_t size) {
+static ruda_status launch(ruda_stream *stream, ruda_function *function, ruda_cpu_entry cpu_entry,
+                          const ruda_launch_shape *shape, const void *args, size_t size) {
     TRY(check_units(function, shape->dim));
     TRY(check_rudas(function, shape));
     TRY(check_shared(function, shape->shared_bytes));
@@ -86,6 +86,7 @@ static ruda_status launch(ruda_stream *stream, ruda_function *function, const ru
         .shared_bytes = (uint32_t)shape->shared_bytes + function->extra_shared_bytes,
         .args = args,
         .size = size,
+        .cpu_entry = cpu_entry,
     };
     ruda_device *device = stream->device;
     int result = device->driver->launch(device, function, &checked, stream->native);
@@ -101,7 +102,7 @@ ruda_status ruda_call_launch(ruda_call *call, ruda_kernel *kernel, const ruda_la
     ruda_function *function;
     ruda_status status = ruda_module_function(stream->device, kernel, &function);
     if (status == RUDA_OK)
-        status = launch(stream, function, shape, args, size);
+        status = launch(stream, function, kernel->entry, shape, args, size);
     if (status != RUDA_OK)
         ruda_scratch_forget_kept(stream); // this kernel may have been the one to put it back in order
     return status;
@@ -120,7 +121,7 @@ static ruda_status launch_loose(ruda_stream *stream, ruda_function *function, co
         .dim = {grid->dim.x, grid->dim.y, grid->dim.z},
         .shared_bytes = grid->shared_bytes,
     };
-    return is_empty(&shape) ? RUDA_OK : launch(stream, function, &shape, args, bytes);
+    return is_empty(&shape) ? RUDA_OK : launch(stream, function, NULL, &shape, args, bytes);
 }
 
 ruda_status ruda_launch(ruda_stream *stream, ruda_function *function, ruda_grid grid, const void *args, size_t bytes) {

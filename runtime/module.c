@@ -1,7 +1,7 @@
 // What a device knows about compiled objects: the target that it runs, and the images and kernels loaded so far.
 //
-// A descriptor is known by its address and by the time of its first use, which is stamped into its `slot`. A library
-// that is unloaded, and another loaded at the same address, therefore share nothing.
+// A descriptor is known by a hash of what it describes, which its first use stamps into its `slot`, and never by its
+// address. So a library that is loaded again finds what it left, and another at the same address does not.
 #include <stdlib.h>
 #include <string.h>
 
@@ -12,21 +12,62 @@ typedef struct Module {
     uint64_t target;
 } Module;
 
-static uint64_t stamp_of(uint64_t *slot) {
-    uint64_t stamp = __atomic_load_n(slot, __ATOMIC_RELAXED);
-    if (stamp)
-        return stamp;
-    uint64_t now = ruda_nanoseconds() | 1;
-    return __atomic_compare_exchange_n(slot, &stamp, now, false, __ATOMIC_RELAXED, __ATOMIC_RELAXED) ? now : stamp;
+static uint64_t hash_bytes(uint64_t hash, const void *data, size_t size) {
+    for (const unsigned char *byte = data; size--; byte++)
+        hash = (hash ^ *byte) * RUDA_TEXT_PRIME;
+    return hash;
 }
 
-static Entry *find(Table *table, uint64_t *slot) {
-    return ruda_table_find(table, (uintptr_t)slot, stamp_of(slot));
+static uint64_t hash_word(uint64_t hash, uint64_t word) {
+    return hash_bytes(hash, &word, sizeof word);
 }
 
-static void add(Table *table, uint64_t *slot, Entry *entry) {
-    entry->key = (uintptr_t)slot;
-    entry->stamp = stamp_of(slot);
+static uint64_t hash_text(uint64_t hash, const char *text) {
+    return hash_bytes(hash, text, strlen(text) + 1);
+}
+
+// Threads that race here store the same value.
+static uint64_t stamp(uint64_t *slot, uint64_t hash) { // NOLINT(readability-non-const-parameter): it is stored to
+    uint64_t key = hash ? hash : 1;
+    __atomic_store_n(slot, key, __ATOMIC_RELAXED);
+    return key;
+}
+
+static uint64_t module_key(ruda_module *module) {
+    uint64_t hash = __atomic_load_n(&module->slot, __ATOMIC_RELAXED);
+    if (hash)
+        return hash;
+    hash = hash_word(RUDA_TEXT_BASIS, module->target_count);
+    for (uint32_t i = 0; i < module->target_count; i++)
+        hash = hash_word(hash_text(hash, module->targets[i].name), module->targets[i].plane_dim);
+    for (uint64_t i = 0; i < module->text_count; i++)
+        hash = hash_word(hash, module->texts[i].id);
+    return stamp(&module->slot, hash);
+}
+
+static uint64_t image_key(ruda_image *image) {
+    uint64_t hash = __atomic_load_n(&image->slot, __ATOMIC_RELAXED);
+    return hash ? hash : stamp(&image->slot, hash_bytes(RUDA_TEXT_BASIS, image->data, image->size));
+}
+
+// Covers all that a ruda_function keeps. A CPU kernel's entry is not kept, since it moves with its library.
+static uint64_t kernel_key(ruda_kernel *kernel) {
+    uint64_t hash = __atomic_load_n(&kernel->slot, __ATOMIC_RELAXED);
+    if (hash)
+        return hash;
+    const uint32_t limits[] = {kernel->static_shared_bytes, kernel->extra_shared_bytes, kernel->required_units,
+                               kernel->max_units};
+    hash = hash_text(kernel->image ? image_key(kernel->image) : RUDA_TEXT_BASIS, kernel->name);
+    hash = hash_bytes(hash, limits, sizeof limits);
+    return stamp(&kernel->slot, hash_bytes(hash, kernel->cluster, sizeof kernel->cluster));
+}
+
+static Entry *find(Table *table, uint64_t key) {
+    return ruda_table_find(table, key, 0);
+}
+
+static void add(Table *table, uint64_t key, Entry *entry) {
+    *entry = (Entry){.key = key};
     ruda_table_add(table, entry);
 }
 
@@ -78,7 +119,7 @@ static ruda_status add_module(ruda_device *device, ruda_module *module) {
     if (!known)
         return ruda_no_host_memory();
     known->target = best;
-    add(&device->modules, &module->slot, &known->entry);
+    add(&device->modules, module_key(module), &known->entry);
     return RUDA_OK;
 }
 
@@ -89,9 +130,9 @@ ruda_status ruda_module_target(ruda_device *device, ruda_module *module, uint64_
                          "the rudac of the same release.",
                          module->version, RUDA_MODULE_VERSION);
     const Module *known;
-    while (!(known = (const Module *)find(&device->modules, &module->slot))) {
+    while (!(known = (const Module *)find(&device->modules, module_key(module)))) {
         pthread_mutex_lock(&device->lock);
-        ruda_status status = find(&device->modules, &module->slot) ? RUDA_OK : add_module(device, module);
+        ruda_status status = find(&device->modules, module_key(module)) ? RUDA_OK : add_module(device, module);
         pthread_mutex_unlock(&device->lock);
         TRY(status);
     }
@@ -115,11 +156,11 @@ static ruda_status create_program(ruda_device *device, const ruda_kernel *kernel
 
 static ruda_status load_image(ruda_device *device, const ruda_kernel *kernel, ruda_program **out) {
     ruda_image *image = kernel->image;
-    *out = (ruda_program *)find(&device->images, &image->slot);
+    *out = (ruda_program *)find(&device->images, image_key(image));
     if (*out)
         return RUDA_OK;
     TRY(create_program(device, kernel, out));
-    add(&device->images, &image->slot, &(*out)->entry);
+    add(&device->images, image_key(image), &(*out)->entry);
     return RUDA_OK;
 }
 
@@ -129,7 +170,6 @@ static ruda_status add_kernel(ruda_device *device, ruda_kernel *kernel) {
         TRY(load_image(device, kernel, &program));
     ruda_function *function;
     TRY(ruda_function_create(device, program, kernel->name, &function));
-    function->cpu_entry = kernel->entry;
     function->static_shared_bytes = max_u64(function->static_shared_bytes, kernel->static_shared_bytes);
     function->extra_shared_bytes = kernel->extra_shared_bytes;
     function->required_units = kernel->required_units;
@@ -137,16 +177,16 @@ static ruda_status add_kernel(ruda_device *device, ruda_kernel *kernel) {
         function->cluster[axis] = kernel->cluster[axis];
     if (kernel->max_units)
         function->max_units = min_u64(function->max_units, kernel->max_units);
-    add(&device->kernels, &kernel->slot, &function->entry);
+    add(&device->kernels, kernel_key(kernel), &function->entry);
     return RUDA_OK;
 }
 
 ruda_status ruda_module_function(ruda_device *device, ruda_kernel *kernel, ruda_function **out) {
-    while (!(*out = (ruda_function *)find(&device->kernels, &kernel->slot))) {
+    while (!(*out = (ruda_function *)find(&device->kernels, kernel_key(kernel)))) {
         Scope scope;
         TRY(ruda_device_enter(device, &scope));
         pthread_mutex_lock(&device->lock);
-        ruda_status status = find(&device->kernels, &kernel->slot) ? RUDA_OK : add_kernel(device, kernel);
+        ruda_status status = find(&device->kernels, kernel_key(kernel)) ? RUDA_OK : add_kernel(device, kernel);
         pthread_mutex_unlock(&device->lock);
         TRY(ruda_device_leave(device, &scope, status));
     }

@@ -196,6 +196,20 @@ bool ruda_report_has_fault(const Report *report) {
     return __atomic_load_n(&report->records->fault.kind, __ATOMIC_ACQUIRE) != RUDA_FAULT_NONE;
 }
 
+// A kernel that is still running may be adding findings, so those of the sanitizer are read only once they are the
+// fault.
+ruda_status ruda_report_peek_fault(const ruda_stream *stream) {
+    const Records *records = stream->report->records;
+    uint32_t kind = __atomic_load_n(&records->fault.kind, __ATOMIC_ACQUIRE);
+    if (kind == RUDA_FAULT_NONE)
+        return RUDA_OK;
+    if (kind == RUDA_FAULT_SANITIZER)
+        return ruda_fail(RUDA_ERROR_KERNEL_FAULT, "%s", records->findings);
+    ruda_fault fault = records->fault;
+    fault.kind = kind; // another thread may have taken it since
+    return describe_fault(stream->device, &fault);
+}
+
 // No kernel writes the record again until `claimed` is cleared, in the order of `native`.
 static ruda_status take_fault(ruda_stream *stream, void *native, bool wait) {
     ruda_device *device = stream->device;

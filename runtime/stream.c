@@ -62,14 +62,36 @@ static void unlink_stream(ruda_stream *stream) {
     pthread_mutex_unlock(&device->lock);
 }
 
+ruda_stream *ruda_stream_hold(ruda_stream *stream) {
+    if (stream)
+        stream->holders++;
+    return stream;
+}
+
+void ruda_stream_drop(ruda_stream *stream) {
+    if (!stream || --stream->holders)
+        return;
+    pthread_mutex_destroy(&stream->lock);
+    free(stream);
+}
+
+// Releasing has no status, so a fault that nobody has seen becomes the thread's error, and waits for an event.
+static void retire(ruda_stream *stream) {
+    pthread_mutex_lock(&stream->lock);
+    ruda_status status = stream->report ? ruda_report_peek_fault(stream) : RUDA_OK;
+    stream->has_left_fault = status != RUDA_OK;
+    stream->is_released = true;
+    ruda_stream_unlock(stream, status);
+}
+
 void ruda_stream_destroy(ruda_stream *stream) {
     unlink_stream(stream);
+    retire(stream);
     ruda_report_release(stream);
     ruda_scratch_free(stream);
     if (stream->owns_native)
         stream->device->api.stream_destroy(stream->native);
-    pthread_mutex_destroy(&stream->lock);
-    free(stream);
+    ruda_stream_drop(stream);
 }
 
 // A new native stream is ordered with the default stream, so that a plain cudaMemcpy or cudaMemset is safe beside it.
@@ -88,6 +110,7 @@ static ruda_status add_stream(ruda_device *device, void *native, bool create_nat
         return ruda_no_host_memory();
     stream->device = device;
     stream->native = native;
+    stream->holders = 1;
     pthread_mutex_init(&stream->lock, NULL);
     pthread_mutex_lock(&device->lock);
     stream->next = device->streams;
@@ -163,11 +186,32 @@ ruda_status ruda_sync(ruda_stream *stream) {
     return ruda_stream_leave(stream, &scope, status);
 }
 
+// The stream is locked.
+static ruda_status take_fault(ruda_stream *stream) {
+    if (stream->is_released) {
+        bool has_fault = stream->has_left_fault;
+        stream->has_left_fault = false;
+        return has_fault ? ruda_fail(RUDA_ERROR_KERNEL_FAULT, "%s", stream->error) : RUDA_OK;
+    }
+    Scope scope;
+    TRY(ruda_device_enter(stream->device, &scope));
+    return ruda_device_leave(stream->device, &scope, ruda_report_take_fault(stream));
+}
+
+// With nothing to report, it does not wait for another thread's call to give up the lock.
+ruda_status ruda_stream_held_status(ruda_stream *stream) {
+    if (!stream || (!stream->is_released && !ruda_report_has_fault(stream->report)))
+        return RUDA_OK;
+    pthread_mutex_lock(&stream->lock);
+    return ruda_stream_unlock(stream, take_fault(stream));
+}
+
 ruda_status ruda_stream_status(ruda_stream *stream) {
     REQUIRE(stream);
-    if (!ruda_report_has_fault(stream->report))
-        return RUDA_OK;
-    Scope scope;
-    TRY(ruda_stream_enter(stream, &scope));
-    return ruda_stream_leave(stream, &scope, ruda_report_take_fault(stream));
+    return ruda_stream_held_status(stream);
+}
+
+ruda_status ruda_stream_peek(ruda_stream *stream) {
+    REQUIRE(stream);
+    return ruda_report_peek_fault(stream);
 }

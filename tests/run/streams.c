@@ -21,6 +21,16 @@ static uint32_t last_of(ruda_stream *on, const uint32_t *data) {
     return value;
 }
 
+TEST(waiting_for_an_event_reports_a_fault) {
+    ruda_event *event;
+    OK(ruda_event_create(device, &event));
+    OK(streams_copy(stream, grid_of(1, UNITS), zeros(), UNITS - 1, zeros(), UNITS));
+    OK(ruda_event_record(stream, event));
+    FAILS(ruda_event_sync(event), RUDA_ERROR_KERNEL_FAULT, "index 63 is out of range for length 63");
+    OK(ruda_sync(stream));
+    ruda_event_destroy(event);
+}
+
 TEST(an_event_orders_and_times_a_long_chain) {
     ruda_stream *other;
     ruda_event *start, *end;
@@ -129,7 +139,9 @@ TEST(a_fault_can_be_polled) {
     OK(ruda_event_create(device, &done));
     OK(streams_copy(stream, grid_of(1, UNITS), data, UNITS - 1, out, UNITS));
     OK(ruda_event_record(stream, done));
-    OK(ruda_event_sync(done));
+    while (ruda_event_query(done) == RUDA_NOT_READY)
+        usleep(100);
+    FAILS(ruda_stream_peek(stream), RUDA_ERROR_KERNEL_FAULT, "index 63");
     FAILS(ruda_stream_status(stream), RUDA_ERROR_KERNEL_FAULT, "index 63");
     OK(ruda_stream_status(stream));
     ruda_event_destroy(done);

@@ -55,7 +55,10 @@ TEST_LOOP(status_does_not_wait, GPU_KINDS) {
     OK(ruda_event_record(stream, event));
     cause_fault(stream, 1);
     OK(ruda_stream_status(stream));
-    OK(ruda_event_sync(event));
+    ruda_stream *other;
+    OK(ruda_stream_create(device, &other));
+    OK(ruda_stream_wait(other, event));
+    OK(ruda_sync(other));
     int syncs = fake.syncs;
     FAILS(ruda_stream_status(stream), RUDA_ERROR_KERNEL_FAULT, faults[0].sentence);
     ck_assert_int_eq(fake.syncs, syncs);
@@ -77,6 +80,83 @@ TEST_LOOP(a_fault_stays_with_its_stream, KINDS) {
     cause_fault(other, 1);
     FAILS(ruda_sync(other), RUDA_ERROR_KERNEL_FAULT, faults[1].sentence);
     ck_assert_str_eq(ruda_stream_error(stream), "");
+    close_device();
+}
+
+static ruda_event *event_on(ruda_stream *on) {
+    ruda_event *event;
+    OK(ruda_event_create(device, &event));
+    OK(ruda_event_record(on, event));
+    return event;
+}
+
+TEST_LOOP(waiting_for_an_event_reports_its_streams_fault_once, KINDS) {
+    open_kind(_i);
+    ruda_stream *other;
+    OK(ruda_stream_create(device, &other));
+    ruda_event *start = event_on(stream);
+    cause_fault(stream, 0);
+    ruda_event *end = event_on(stream);
+    FAILS(ruda_event_sync(end), RUDA_ERROR_KERNEL_FAULT, faults[0].sentence);
+    ck_assert_str_eq(ruda_stream_error(stream), ruda_last_error());
+    OK(ruda_event_sync(end));
+    OK(ruda_sync(stream));
+
+    cause_fault(stream, 1);
+    OK(ruda_event_record(stream, end));
+    double seconds = -1;
+    FAILS(ruda_event_elapsed(start, end, &seconds), RUDA_ERROR_KERNEL_FAULT, faults[1].sentence);
+    ck_assert_double_ge(seconds, 0);
+
+    cause_fault(stream, 3);
+    OK(ruda_event_record(other, end));
+    OK(ruda_event_sync(end));
+    FAILS(ruda_sync(stream), RUDA_ERROR_KERNEL_FAULT, faults[3].sentence);
+    ruda_event_destroy(start);
+    ruda_event_destroy(end);
+    close_device();
+}
+
+TEST_LOOP(an_event_reports_the_fault_of_a_stream_since_released, KINDS) {
+    open_kind(_i);
+    ruda_stream *other;
+    OK(ruda_stream_create(device, &other));
+    cause_fault(other, 0);
+    ruda_event *event = event_on(other);
+    ruda_stream_release(other);
+    OK(ruda_stream_create(device, &other)); // takes over the first one's report
+    cause_fault(other, 1);
+    FAILS(ruda_sync(NULL), RUDA_ERROR_INVALID_ARGUMENT, "NULL");
+    FAILS(ruda_event_sync(event), RUDA_ERROR_KERNEL_FAULT, faults[0].sentence);
+    OK(ruda_event_sync(event));
+    FAILS(ruda_sync(other), RUDA_ERROR_KERNEL_FAULT, faults[1].sentence);
+    ruda_event_destroy(event);
+    close_device();
+}
+
+TEST_LOOP(a_fault_at_release_or_close_becomes_the_last_error, KINDS) {
+    open_kind(_i);
+    ruda_stream *other;
+    OK(ruda_stream_create(device, &other));
+    cause_fault(other, 0);
+    ruda_stream_release(other);
+    ck_assert_str_eq(ruda_last_error(), faults[0].sentence);
+    cause_fault(stream, 5);
+    close_device();
+    ck_assert_str_eq(ruda_last_error(), faults[5].sentence);
+}
+
+TEST(a_peek_leaves_the_fault_and_waits_for_no_call) {
+    open_kind(KIND_CPU);
+    OK(ruda_stream_peek(stream));
+    ruda_call call;
+    OK(ruda_call_begin(stream, &module, &call));
+    OK(launch_in(&call, rudas(1), (Args){report_fault, .extra = &faults[0].fault}));
+    FAILS(ruda_stream_peek(stream), RUDA_ERROR_KERNEL_FAULT, faults[0].sentence);
+    OK(ruda_call_end(&call, RUDA_OK));
+    FAILS(ruda_sync(stream), RUDA_ERROR_KERNEL_FAULT, faults[0].sentence);
+    OK(ruda_stream_peek(stream));
+    FAILS(ruda_stream_peek(NULL), RUDA_ERROR_INVALID_ARGUMENT, "`stream` is NULL");
     close_device();
 }
 

@@ -135,8 +135,11 @@ RUDA_API ruda_device *ruda_stream_device(ruda_stream *stream);
 RUDA_API ruda_status ruda_stream_trim(ruda_stream *stream); /* gives back the scratch memory kept for host fns */
 RUDA_API ruda_status ruda_sync(ruda_stream *stream);
 RUDA_API ruda_status ruda_stream_status(ruda_stream *stream); /* any fault so far, without waiting */
+/* The same, but leaves the fault to be reported again. It does not even wait for a call on another thread. */
+RUDA_API ruda_status ruda_stream_peek(ruda_stream *stream);
 
-/* Events mark a point in a stream. ruda_stream_wait holds the stream's later work until then, but not the host. */
+/* Events mark a point in a stream. ruda_stream_wait holds the stream's later work until then, but not the host.
+ * ruda_event_sync and ruda_event_elapsed report a fault of the stream on which the event was recorded. */
 RUDA_API ruda_status ruda_event_create(ruda_device *device, ruda_event **out);
 RUDA_API void ruda_event_destroy(ruda_event *event);
 RUDA_API ruda_status ruda_event_record(ruda_stream *stream, ruda_event *event);
