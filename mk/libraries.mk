@@ -8,12 +8,20 @@ STDLIB_HEADERS := $(patsubst stdlib/%,$(BUILD)/%,$(wildcard stdlib/include/ruda/
 runtime: $(call library_files,ruda) $(RUNTIME_HEADERS)
 stdlib: runtime $(call library_files,rudastd) $(STDLIB_HEADERS)
 
+# Every name in the public headers, which no stub may take.
+LIBRARY_NAMES := $(BUILD)/gen/src/library_names.h
+$(BUILD)/obj/src/backend/header_symbols.o: $(LIBRARY_NAMES)
+$(LIBRARY_NAMES): $(wildcard runtime/include/ruda/*.h stdlib/include/ruda/*.h)
+	$(call step,NAMES)
+	$(Q){ printf '#define LIBRARY_NAMES'; grep -ohw 'ruda_[a-z0-9_]*' $^ | LC_ALL=C sort -u | xargs printf ' "%s",'; echo; } > $@
+
 RUNTIME_FLAGS := -Iruntime -fPIC -fvisibility=hidden
 RUNTIME_LIBS := -ldl -lm
 
 $(BUILD)/obj/runtime/%.o: private PART_FLAGS = $(RUNTIME_FLAGS)
 $(BUILD)/obj/libruda.o $(LIBRUDA).$(VERSION): $(RUNTIME_OBJECTS)
-$(LIBRUDA).$(VERSION): private LIBS = $(RUNTIME_LIBS)
+# It stays when the last library that uses it is unloaded: an open device has threads that run its code.
+$(LIBRUDA).$(VERSION): private LIBS = $(RUNTIME_LIBS) -Wl,-z,nodelete
 
 STDLIB_FLAGS := -Istdlib/include -iquote $(BUILD)/gen/stdlib/c -fPIC -fvisibility=hidden
 STDLIB_TABLES := $(call objects_of,$(wildcard stdlib/c/*.c))

@@ -114,7 +114,7 @@ const char *header_text(Arena *arena, const Package *package, const Program *pro
     const char *body = declarations(&blank, program->exports.items, program->exports.count);
     const char *guard = arena_format(arena, "RUDA_HEADER_%016" PRIX64, text_id(body));
     CText text = {0};
-    ctext_add(arena, &text, "/* Written by rudac. Do not edit. */\n");
+    ctext_add(arena, &text, HEADER_BANNER);
     ctext_add_comment(arena, &text, "", package->root->doc);
     ctext_add(arena, &text, "#ifndef %s\n#define %s\n\n", guard, guard);
     ctext_add(arena, &text, "#include <ruda/runtime.h>\n#include <stdbool.h>\n\n");

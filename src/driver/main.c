@@ -75,7 +75,7 @@ static int check(Compilation *c) {
 }
 
 static void add_text(Compilation *c, const char *path, const char *text) {
-    list_push(&c->arena, &c->outputs, (Output){path, text, strlen(text)});
+    list_push(&c->arena, &c->outputs, (Output){path, text, .size = strlen(text)});
 }
 
 static int generate_code(Compilation *c) {
@@ -86,7 +86,7 @@ static int generate_code(Compilation *c) {
         return code.status == BACKEND_TOOL_ERROR ? EXIT_MISUSE : EXIT_PROGRAM_ERROR;
     c->code = code;
     if (c->options.action == ACTION_COMPILE)
-        list_push(&c->arena, &c->outputs, (Output){c->options.output_path, code.data, code.size});
+        list_push(&c->arena, &c->outputs, (Output){c->options.output_path, code.data, .size = code.size});
     return EXIT_SUCCESS;
 }
 
@@ -107,6 +107,8 @@ static void add_header(Compilation *c, const char *path) {
 static int generate(Compilation *c) {
     const Options *options = &c->options;
     header_check(&c->package, c->programs, options->targets.count, options->backend.prefix, &c->back_diags);
+    if (options->action != ACTION_RUN && options->backend.emit == EMIT_OBJECT)
+        header_check_symbols(c->programs[0], options->backend.prefix, &c->back_diags);
     if (c->back_diags.error_count)
         return EXIT_PROGRAM_ERROR;
     if (options->action == ACTION_HEADER)

@@ -4,6 +4,7 @@
 #include "driver/outputs.h"
 
 #include "driver/misuse.h"
+#include "driver/provenance.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -13,6 +14,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -76,6 +78,31 @@ static bool spares_sources(const File *file, const SourceMap *sources) {
     return !is_source || misuse("the output `%s` would take the place of a source file", file->output->path);
 }
 
+static bool holds_same_kind(const Output *output, int descriptor, size_t size) {
+    void *data = mmap(NULL, size, PROT_READ, MAP_PRIVATE, descriptor, 0);
+    if (data == MAP_FAILED)
+        return cannot_write(output->path);
+    Provenance found = provenance_of(data, size);
+    munmap(data, size);
+    if (found == (output->is_array ? FILE_ARRAY : FILE_COMPILED))
+        return true;
+    return misuse("the output `%s` would take the place of a file that %s; remove it, or name another output",
+                  output->path, output->is_array ? "is not a .npy file" : "rudac did not compile");
+}
+
+// An empty file, such as mktemp leaves, has nothing to lose.
+static bool spares_others(const File *file) {
+    struct stat status;
+    if (stat(file->place, &status) != 0 || status.st_size == 0)
+        return true;
+    int descriptor = open(file->place, O_RDONLY | O_CLOEXEC);
+    if (descriptor < 0)
+        return cannot_write(file->output->path);
+    bool is_ours = holds_same_kind(file->output, descriptor, (size_t)status.st_size);
+    close(descriptor);
+    return is_ours;
+}
+
 static bool written_twice(const char *path) {
     return misuse("two outputs would both be written to `%s`", path);
 }
@@ -88,7 +115,7 @@ static bool add_file(Arena *arena, Files *files, const Output *output, const Sou
         if (strcmp(other->place, file.place) == 0)
             return written_twice(output->path);
     list_push(arena, files, file);
-    return true;
+    return spares_others(&file);
 }
 
 static bool stage(Arena *arena, File *file) {

@@ -7,6 +7,7 @@ typedef struct {
     const char *path;
     const void *data;
     size_t size;
+    bool is_array; // a .npy file, which replaces only another
 } Output;
 
 typedef LIST(Output) Outputs;
@@ -16,5 +17,6 @@ bool output_is_stdout(const char *path);
 // Whether `path` is stdout, a pipe or a device: something to write to, and not to replace.
 bool output_is_stream(const char *path);
 
-// Returns false, having said why, if an output cannot be written or would replace one of `sources`.
+// Returns false, having said why, if an output cannot be written, or would replace one of `sources` or any file that is
+// not of rudac's own making.
 bool outputs_write(Arena *arena, Outputs outputs, const SourceMap *sources);

@@ -7,6 +7,7 @@
 #include <errno.h>
 #include <libgen.h>
 #include <limits.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -106,6 +107,8 @@ static bool settle_run(Reader *reader) {
         return misuse("`std` is compiled already, so it takes no --%s", options->wants_report ? "report" : "sanitize");
     if (run->is_library && (run->grid.count.x || run->grid.dim.x || run->grid.shared_bytes))
         return misuse("`std` plans its own launches, so it takes no --rudas, --units or --shared");
+    if (run->is_library && options->resolve.definitions.count)
+        fputs("rudac: warning: `std` is compiled already, so -D has no effect\n", stderr);
     return true;
 }
 

@@ -15,6 +15,7 @@
 #include <errno.h>
 #include <math.h>
 #include <stdlib.h>
+#include <unistd.h>
 
 static const char ZEROS[] = "zeros:";
 
@@ -113,6 +114,8 @@ static bool read_minifloat(const Reader *reader, const Type *type, const char *w
 static bool read_scalar(Reader *reader, const Type *type, uint8_t *bytes) {
     const char *word = take_word(reader);
     __int128 integer = 0;
+    if (argument_has_numpy_extension(word))
+        return refuse(reader, "`%s` is a file, but one `%s` belongs here", word, type_text(reader->arena, type));
     if (type->kind == TYPE_FLOAT)
         return read_float(reader, type, word, bytes);
     if (minifloat_of(type))
@@ -161,17 +164,33 @@ static bool read_variant(Reader *reader, const Type *type, uint8_t *bytes) {
 
 // ---- Arrays
 
-static bool is_file(const char *word) {
-    const char *extension = strrchr(word, '.');
-    return extension && strcmp(extension, ".npy") == 0;
-}
-
 static bool is_zeros(const char *word) {
     return strncmp(word, ZEROS, strlen(ZEROS)) == 0;
 }
 
 static bool is_range(const char *word) {
-    return strstr(word, "..") && !is_file(word);
+    return strstr(word, "..") != NULL;
+}
+
+static bool starts_with_value(Arena *arena, const char *word) {
+    if (strchr("[(", *word) || is_zeros(word))
+        return true;
+    const char *dots = strstr(word, "..");
+    size_t length = dots && !strchr(word, '/') ? (size_t)(dots - word) : strcspn(word, ",");
+    const char *first = arena_format(arena, "%.*s", (int)length, word);
+    char *end = NULL;
+    (void)strtod(first, &end);
+    return !end[strspn(end, " \t\r\n")] || strcmp(first, "true") == 0 || strcmp(first, "false") == 0;
+}
+
+// A file is known by its contents, so it may have any name that is not also a value of `item`, which may be NULL.
+static bool is_file(Arena *arena, const char *word, const Type *item) {
+    if (argument_has_numpy_extension(word))
+        return true;
+    if ((item && lane_dtype(item) == RUDA_OPAQUE) || starts_with_value(arena, word))
+        return false;
+    bool looks_like_path = !isdigit((unsigned char)word[*word == '-']) && strpbrk(word, "./");
+    return looks_like_path || access(word, F_OK) == 0;
 }
 
 static bool add_axis(const Reader *reader, Array *array, uint64_t length) {
@@ -203,6 +222,7 @@ static bool read_file(Reader *reader, Array *array) {
     const char *path = take_word(reader), *problem = npy_read(reader->arena, path, array);
     if (problem)
         return refuse(reader, "`%s` %s", path, problem);
+    array->origin = path;
     return (!item || fold_lanes(reader, path, item, array)) &&
            (array->rank <= RUDA_MAX_RANK || refuse(reader, "`%s` has more than %d axes", path, RUDA_MAX_RANK));
 }
@@ -277,7 +297,7 @@ static bool read_list(Reader *reader, Array *array, bool is_single) {
 // `array->item` is set, or for a file may be NULL.
 static bool read_array(Reader *reader, Array *array, bool is_single) {
     const char *word = peek_word(reader);
-    if (is_file(word))
+    if (reader->is_path || is_file(reader->arena, word, array->item))
         return read_file(reader, array);
     if (is_zeros(word))
         return read_zeros(reader, array);
@@ -330,7 +350,7 @@ static bool read_value(Reader *reader, const Type *type, uint8_t *bytes) {
 // ---- Whole arguments
 
 static const char *with_list_brackets(Arena *arena, const char *word) {
-    bool is_whole = *word == '[' || is_file(word) || is_zeros(word) || is_range(word);
+    bool is_whole = *word == '[' || is_zeros(word) || is_range(word);
     return is_whole ? word : arena_format(arena, "[%s]", word);
 }
 
@@ -338,20 +358,23 @@ static const char *with_brackets(Arena *arena, const char *word, const Type *typ
     if (type_is_slice(type) || type_is_tensor(type) || bracket_depth(type))
         return with_list_brackets(arena, word);
     if (type->kind == TYPE_REF)
-        return is_file(word) || is_zeros(word) ? word : with_brackets(arena, word, type->element);
+        return is_zeros(word) ? word : with_brackets(arena, word, type->element);
     bool has_fields = type->kind == TYPE_TUPLE || type->kind == TYPE_STRUCT;
     return has_fields && *word != '(' ? arena_format(arena, "(%s)", word) : word;
 }
 
 bool argument_read(Session *session, const char *name, const char *word, const Type *type, uint8_t *bytes) {
-    const char *text = with_brackets(session->arena, word, type);
-    Reader reader = {session, session->arena, name, text, is_file(text)};
+    Arena *arena = session->arena;
+    bool is_path = type->kind == TYPE_REF && is_file(arena, word, c_abi_pointee(type));
+    Reader reader = {session, arena, name, is_path ? word : with_brackets(arena, word, type), is_path};
     return read_value(&reader, type, bytes) && expect(&reader, '\0');
 }
 
 bool argument_read_array(Session *session, const char *name, const char *word, Array *array) {
-    Reader reader = {session, session->arena, name, with_list_brackets(session->arena, word), is_file(word)};
+    Arena *arena = session->arena;
+    bool is_path = is_file(arena, word, NULL);
+    Reader reader = {session, arena, name, is_path ? word : with_list_brackets(arena, word), is_path};
     bool is_whole = is_range(word) || !word[strspn(word, "0123456789-[], ")];
-    *array = (Array){.item = is_file(word) ? NULL : dtype_type(is_whole ? RUDA_I64 : RUDA_F64)};
+    *array = (Array){.item = is_path ? NULL : dtype_type(is_whole ? RUDA_I64 : RUDA_F64)};
     return read_array(&reader, array, false) && expect(&reader, '\0');
 }

@@ -14,6 +14,7 @@ typedef struct {
     uint64_t shape[ARRAY_MAX_RANK];
     bool is_fortran; // the first axis varies fastest
     uint8_t *data;
+    const char *origin; // the file that it was read from, or NULL
 } Array;
 
 // NULL for a dtype that the language lacks.

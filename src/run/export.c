@@ -34,30 +34,26 @@ static const Export *find_export(const Session *session, const Program *program)
 static bool bind_arguments(Session *session, const Export *export, Call *call) {
     Arena *arena = session->arena;
     const Function *function = export->function;
-    Strings names = {0};
+    Slots slots = {0};
     const char *params = NULL;
     for (uint32_t i = 0; i < function->param_count; i++) {
         const Local *param = function->locals.items[i];
         const char *name = param->name ? param->name : arena_format(arena, "_%u", i);
         params = comma_join(arena, params, arena_format(arena, "%s: %s", name, type_text(arena, param->type)));
-        if (param->type->size)
-            list_push(arena, &names, name);
+        list_push(arena, &slots, (Slot){name, .is_empty = param->type->size == 0});
     }
     const char *usage = arena_format(arena, "`%s(%s)`", export->name, params ? params : "");
-    const char **words = NEW_ARRAY(arena, const char *, names.count);
-    if (!arguments_match(session, names, usage, words))
+    if (!arguments_match(session, slots, usage))
         return false;
     uint64_t *offsets = NEW_ARRAY(arena, uint64_t, function->param_count + 1);
     call->args = arena_alloc(arena, kernel_arg_offsets(function, offsets));
-    for (uint32_t i = 0, given = 0; given < names.count; i++) {
+    for (uint32_t i = 0; i < slots.count; i++) {
+        const Slot *slot = &slots.items[i];
         const Type *type = function->locals.items[i]->type;
-        if (type->size == 0)
-            continue;
-        if (!words[given])
-            return misuse("argument `%s` is missing for %s", names.items[given], usage);
-        if (!argument_read(session, names.items[given], words[given], type, call->args + offsets[i]))
+        if (!slot->word && !slot->is_empty)
+            return misuse("argument `%s` is missing for %s", slot->name, usage);
+        if (slot->word && !argument_read(session, slot->name, slot->word, type, call->args + offsets[i]))
             return false;
-        given++;
     }
     return true;
 }

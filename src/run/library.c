@@ -100,17 +100,16 @@ static bool read_parameter(Session *session, const char *name, const char *word,
 static bool read_parameters(Session *session, Call *call) {
     const Family *family = &families[call->operation->family];
     const char *usage = arena_format(session->arena, "`%s(%s)`", call->operation->name, family->usage);
-    const char *words[MAX_PARAMS] = {0};
-    Strings names = {0};
+    Slots slots = {0};
     for (int i = 0; i < MAX_PARAMS && family->params[i]; i++)
-        list_push(session->arena, &names, family->params[i]);
-    if (!arguments_match(session, names, usage, words))
+        list_push(session->arena, &slots, (Slot){.name = family->params[i]});
+    if (!arguments_match(session, slots, usage))
         return false;
     call->axis = family->default_axis;
-    for (uint32_t i = 0; i < names.count; i++) {
-        if (!words[i] && (i == 0 || strcmp(names.items[i], "k") == 0))
-            return misuse("argument `%s` is missing for %s", names.items[i], usage);
-        if (words[i] && !read_parameter(session, names.items[i], words[i], call))
+    FOR_EACH (slot, slots) {
+        if (!slot->word && (slot == slots.items || strcmp(slot->name, "k") == 0))
+            return misuse("argument `%s` is missing for %s", slot->name, usage);
+        if (slot->word && !read_parameter(session, slot->name, slot->word, call))
             return false;
     }
     int rank = call->input.rank;

@@ -3,6 +3,8 @@
 
 #include <ctype.h>
 #include <string.h>
+#include <strings.h>
+#include <unistd.h>
 
 size_t argument_name_length(const char *word) {
     size_t length = 0;
@@ -11,33 +13,60 @@ size_t argument_name_length(const char *word) {
     return word[length] == '=' ? length : 0;
 }
 
-static bool match_named(Strings names, const char *usage, const char *word, const char **words) {
-    size_t length = argument_name_length(word);
-    for (uint32_t i = 0; i < names.count; i++) {
-        if (strlen(names.items[i]) != length || strncmp(names.items[i], word, length) != 0)
-            continue;
-        if (words[i])
-            return misuse("argument `%s` is given twice", names.items[i]);
-        words[i] = word + length + 1;
-        return true;
-    }
-    return misuse("there is no parameter `%.*s` in %s", (int)length, word, usage);
+bool argument_has_numpy_extension(const char *word) {
+    const char *extension = strrchr(word, '.');
+    return extension && (strcasecmp(extension, ".npy") == 0 || strcasecmp(extension, ".npz") == 0);
 }
 
-bool arguments_match(const Session *session, Strings names, const char *usage, const char **words) {
-    Strings given = session->options->run.arguments;
-    FOR_EACH (word, given)
-        if (argument_name_length(*word) && !match_named(names, usage, *word, words))
+static Slot *slot_named_in(Slots slots, const char *word) {
+    size_t length = argument_name_length(word);
+    FOR_EACH (slot, slots)
+        if (strlen(slot->name) == length && strncmp(slot->name, word, length) == 0)
+            return slot;
+    return NULL;
+}
+
+// `lr=0.1.npy` is a file's whole name if there is such a file, unless `lr` is a parameter and `0.1.npy` a file too.
+static bool is_named(Slots slots, const char *word) {
+    size_t length = argument_name_length(word);
+    if (!length || access(word, F_OK) != 0)
+        return length != 0;
+    const char *value = word + length + 1;
+    return slot_named_in(slots, word) && (!argument_has_numpy_extension(value) || access(value, F_OK) == 0);
+}
+
+static bool match_named(Slots slots, const char *usage, const char *word) {
+    size_t length = argument_name_length(word);
+    Slot *slot = slot_named_in(slots, word);
+    if (!slot && argument_has_numpy_extension(word))
+        return misuse("there is no file `%s`, and no parameter `%.*s` in %s", word, (int)length, word, usage);
+    if (!slot)
+        return misuse("there is no parameter `%.*s` in %s", (int)length, word, usage);
+    if (slot->word)
+        return misuse("argument `%s` is given twice", slot->name);
+    slot->word = word + length + 1;
+    return true;
+}
+
+static bool takes(const Slot *slot, const char *word) {
+    return !slot->word && (!slot->is_empty || strcmp(word, "()") == 0);
+}
+
+bool arguments_match(const Session *session, Slots slots, const char *usage) {
+    Strings unnamed = {0};
+    FOR_EACH (word, session->options->run.arguments) {
+        if (!is_named(slots, *word))
+            list_push(session->arena, &unnamed, *word);
+        else if (!match_named(slots, usage, *word))
             return false;
+    }
     uint32_t next = 0;
-    FOR_EACH (word, given) {
-        if (argument_name_length(*word))
-            continue;
-        while (next < names.count && words[next])
+    FOR_EACH (word, unnamed) {
+        while (next < slots.count && !takes(&slots.items[next], *word))
             next++;
-        if (next == names.count)
+        if (next == slots.count)
             return misuse("`%s` is one argument too many for %s", *word, usage);
-        words[next] = *word;
+        slots.items[next].word = *word;
     }
     return true;
 }

@@ -5,9 +5,11 @@
 #include "run/argument.h"
 #include "run/npy.h"
 #include "run/show.h"
+#include "run/watchdog.h"
 
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 
 static bool succeeds(ruda_status status) {
     return status == RUDA_OK || misuse("%s", ruda_last_error());
@@ -59,9 +61,27 @@ static bool is_named(const char *word, const char *name) {
     return strncmp(word, name, strlen(name)) == 0 && word[strlen(name)] == '=';
 }
 
+static bool is_same_file(const char *a, const char *b) {
+    struct stat first, second;
+    return a && stat(a, &first) == 0 && stat(b, &second) == 0 && first.st_dev == second.st_dev &&
+           first.st_ino == second.st_ino;
+}
+
+// A parameter may be saved to the file that it came from, but not to another's.
+static bool spares_inputs(const Session *session, const Buffer *output, const char *path) {
+    if (is_same_file(output->array.origin, path))
+        return true;
+    FOR_EACH (buffer, session->buffers)
+        if (is_same_file(buffer->array.origin, path))
+            return misuse("the output `%s` would take the place of the argument `%s`", path, buffer->name);
+    return true;
+}
+
 static bool set_path(Session *session, Buffer *output, const char *path) {
     if (output->path)
         return misuse("`%s` is saved twice", output->name);
+    if (!spares_inputs(session, output, path))
+        return false;
     output->path = path;
     return lane_dtype(output->array.item) != RUDA_OPAQUE ||
            misuse("`%s` cannot be saved: no dtype of a .npy file holds `%s`", output->name,
@@ -99,7 +119,7 @@ static Output saved(Arena *arena, const Buffer *buffer) {
     }
     array.item = lane;
     Bytes file = npy_encode(arena, &array);
-    return (Output){buffer->path, file.data, file.size};
+    return (Output){buffer->path, file.data, file.size, .is_array = true};
 }
 
 // The inputs stay as they were, for --bench.
@@ -141,7 +161,11 @@ int session_run(Session *session, Work work) {
             return EXIT_MISUSE;
     Outputs outputs = {0};
     const char *text = "";
+    Watchdog watchdog;
+    if (!watchdog_start(&watchdog, session->stream))
+        return EXIT_MISUSE;
     ruda_status status = perform(session, work, &outputs, &text);
+    watchdog_stop(&watchdog);
     if (!succeeds(status))
         return status == RUDA_ERROR_KERNEL_FAULT ? EXIT_PROGRAM_ERROR : EXIT_MISUSE;
     FOR_EACH (file, outputs) {
@@ -151,6 +175,6 @@ int session_run(Session *session, Work work) {
         }
     }
     if (*text)
-        list_push(session->arena, &outputs, (Output){"-", text, strlen(text)});
+        list_push(session->arena, &outputs, (Output){"-", text, .size = strlen(text)});
     return outputs_write(session->arena, outputs, session->sources) ? EXIT_SUCCESS : EXIT_MISUSE;
 }

@@ -27,7 +27,7 @@ static bool parse_definition(Resolver *resolver, const char *text) {
     Name name = intern(resolver->arena, &resolver->syntax.names, text, name_size);
     const char *value = text[name_size] ? text + name_size + 1 : "true";
     const SourceFile *file = add_text(resolver, arena_format(resolver->arena, "<-D %s>", name), value, strlen(value));
-    list_push(resolver->arena, &resolver->definitions, (Definition){name, file});
+    list_push(resolver->arena, &resolver->definitions, (Definition){name, .file = file});
     return parse_expression(&resolver->syntax, file);
 }
 
@@ -50,6 +50,8 @@ static const Definition *visible_definition(const Resolver *resolver, Name name)
 }
 
 static void give_value(Resolver *resolver, AstItem *constant, const Definition *definition) {
+    FOR_EACH (each, resolver->definitions) // one that a later one replaces is no misspelling
+        each->is_used |= each->name == definition->name;
     constant->value = parse_expression(&resolver->syntax, definition->file);
     uint32_t index = (uint32_t)(definition - resolver->definitions.items);
     list_push(resolver->arena, &resolver->defined_constants, (DefinedConstant){constant, index});

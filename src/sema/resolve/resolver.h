@@ -64,6 +64,7 @@ typedef struct Enclosure {
 typedef struct {
     Name name;
     const SourceFile *file;
+    bool is_used;
 } Definition;
 
 typedef struct {

@@ -59,7 +59,15 @@ static int by_position(const void *a, const void *b) {
     return (first > second) - (first < second);
 }
 
+static void warn_of_definitions(Resolver *resolver) {
+    FOR_EACH (definition, resolver->definitions)
+        if (!definition->is_used && definition->name[0] != '_')
+            diag_warning(resolver->diags, (Span){0}, "`-D %s` has no effect: no module declares or reads `%s`",
+                         definition->name, definition->name);
+}
+
 void warn_of_unused(Resolver *resolver) {
+    warn_of_definitions(resolver);
     Warnings warnings = {0};
     FOR_EACH (module, resolver->package->modules) {
         if ((*module)->file->is_stdlib)

@@ -10,7 +10,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 # Their strings are the text of generated code.
-GENERATORS = {"header_text.c", "header_types.c", "maths.c", "nvptx_memory.c", "nvptx_negation.c"}
+GENERATORS = {"header_text.c", "header_types.c", "maths.c", "nvptx_memory.c", "nvptx_negation.c", "provenance.c"}
 
 # The beginnings of strings that need no test.
 EXCUSED = (
@@ -35,6 +35,7 @@ EXCUSED = (
     # Only on a host that cannot run these tests, or from a damaged build.
     "host objects can be made only",
     "the maths library did not link",
+    "cannot watch for faults",
 )
 
 STRING = r'"(?:\\.|[^"\\\n])*"'
