@@ -4,7 +4,16 @@ MANUALS := $(foreach page,$(wildcard man/*.[1-8]),$(BUILD)/share/man/man$(subst 
 
 CMAKE_PACKAGE := $(addprefix $(BUILD)/lib/cmake/ruda/,ruda-config.cmake ruda-config-version.cmake)
 EDITOR_FILES := $(addprefix $(BUILD)/share/ruda/,$(call files_under,editors,*.vim) $(call files_under,editors,*.json))
-PREFIX_EXTRAS := $(MANUALS) $(CMAKE_PACKAGE) $(EDITOR_FILES) $(BUILD)/share/doc/rudac/NOTICE
+
+# The texts that NOTICE refers to, from the packages that rudac is built with.
+LLVM_COPYRIGHT ?= /usr/share/doc/llvm-22-dev/copyright
+LIBCLC_COPYRIGHT ?= /usr/share/doc/libclc-22/copyright
+COMMON_LICENSES ?= /usr/share/common-licenses
+LICENSES := $(BUILD)/share/doc/rudac/licenses
+LICENSE_TEXTS := $(addprefix $(LICENSES)/,Apache-2.0 BSD GPL-3 LGPL-3)
+NOTICES := $(BUILD)/share/doc/rudac/NOTICE $(LICENSES)/LLVM $(LICENSES)/libclc $(LICENSE_TEXTS)
+
+PREFIX_EXTRAS := $(MANUALS) $(CMAKE_PACKAGE) $(EDITOR_FILES) $(NOTICES)
 
 .PHONY: prefix-extras
 prefix-extras: $(PREFIX_EXTRAS)
@@ -20,6 +29,18 @@ $(BUILD)/include/%: stdlib/include/%
 
 $(BUILD)/share/doc/rudac/%: %
 	$(COPY)
+
+$(LICENSES)/LLVM: $(LLVM_COPYRIGHT)
+	$(COPY)
+
+$(LICENSES)/libclc: $(LIBCLC_COPYRIGHT)
+	$(COPY)
+
+$(LICENSE_TEXTS): $(LICENSES)/%: $(COMMON_LICENSES)/%
+	$(COPY)
+
+$(LLVM_COPYRIGHT) $(LIBCLC_COPYRIGHT) $(LICENSE_TEXTS:$(LICENSES)/%=$(COMMON_LICENSES)/%):
+	@test -e $@ || { echo "$@ is missing: see LLVM_COPYRIGHT, LIBCLC_COPYRIGHT and COMMON_LICENSES in docs/building.md" >&2; exit 1; }
 
 $(BUILD)/share/ruda/%: %
 	$(COPY)
