@@ -7,10 +7,9 @@ SANITIZED := $(BUILD)/sanitized
 RESULTS := $(abspath $(SANITIZED))/results
 INSTRUMENTED_MAKE = $(MAKE) --no-print-directory PLAIN_BUILD=$(BUILD) CC=$(LLVM_BINDIR)/clang
 
-# A finding goes to a file, or a test that expects a failure would take it for that. The compiler leaves its memory to
-# the end of the process, and the runtime's suites count its blocks themselves.
+# A finding goes to a file, or a test that expects a failure would take it for that.
 SANITIZED_ENVIRONMENT := LLVM_PROFILE_FILE='$(RESULTS)/%4m.profraw' \
-    ASAN_OPTIONS='log_path="$(RESULTS)/finding":detect_leaks=0:allocator_may_return_null=1' \
+    ASAN_OPTIONS='log_path="$(RESULTS)/finding":detect_leaks=1:allocator_may_return_null=1' \
     UBSAN_OPTIONS='log_path="$(RESULTS)/finding":print_stacktrace=1'
 
 # LLVM is not under test, so it does little: one target of each vendor, few passes, and not the stdlib's instances.
