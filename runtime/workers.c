@@ -280,7 +280,7 @@ static void withdraw(Pool *pool, Job *job) {
 }
 
 bool ruda_pool_run(Pool *pool, const ruda_function *function, const Launch *launch) {
-    Job job = {.entry = function->cpu_entry,
+    Job job = {.entry = launch->cpu_entry,
                .launch = launch,
                .static_shared_bytes = function->static_shared_bytes,
                .stack_bytes = function->stack_bytes};
