@@ -17,7 +17,7 @@ $(LIBRUDACOMM).$(VERSION): private LIBS = -L$(BUILD)/lib -lrudastd -lruda -ldl -
 
 # These suites run on a double of the GPU drivers, and can make any allocation fail.
 RUNTIME_TESTS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/runtime/*.c))
-WRAPPED := malloc calloc realloc aligned_alloc free pthread_create dlopen dlsym
+WRAPPED := malloc calloc realloc aligned_alloc free pthread_create dlopen dlsym dlerror access glob globfree
 
 $(RUNTIME_TESTS): $(call objects_of,$(wildcard tests/runtime/support/*.c))
 $(RUNTIME_TESTS): private override LDFLAGS += $(WRAPPED:%=-Wl,--wrap=%)

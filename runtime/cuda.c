@@ -24,7 +24,7 @@ enum {
 enum { MAX_DYNAMIC_SHARED_SIZE_BYTES = 8 };
 enum { JIT_ERROR_LOG_BUFFER = 5, JIT_ERROR_LOG_BUFFER_SIZE_BYTES = 6 };
 enum { USER_OBJECT_NO_DESTRUCTOR_SYNC = 1, GRAPH_USER_OBJECT_MOVE = 1 };
-enum { ERROR_UNSUPPORTED_PTX_VERSION = 222 };
+enum { ERROR_STUB_LIBRARY = 34, ERROR_UNSUPPORTED_PTX_VERSION = 222 };
 enum { DEFAULT_SHARED_BYTES = 48 << 10 };
 enum { PROGRAMMATIC_STREAM_SERIALIZATION = 6 };
 
@@ -81,10 +81,10 @@ static const Symbol symbols[] = {
 };
 
 static ruda_status load(ruda_device *device, int *count) {
-    void *library = dlopen("libcuda.so.1", RTLD_LAZY);
+    static const char name[] = "libcuda.so.1";
+    void *library = dlopen(name, RTLD_LAZY);
     if (!library)
-        return ruda_fail(RUDA_ERROR_NO_DEVICE, "There is no CUDA device: the NVIDIA driver could not be loaded (%s).",
-                         dlerror());
+        return ruda_gpu_not_loaded(device->driver, name, dlerror());
     TRY(ruda_gpu_load(device, library, sizeof(Cuda), symbols, count));
     *(void **)&((Cuda *)device->vendor)->encode_tiled = dlsym(library, "cuTensorMapEncodeTiled");
     *(void **)&((Cuda *)device->vendor)->encode_im2col = dlsym(library, "cuTensorMapEncodeIm2col");
@@ -222,8 +222,14 @@ static bool watch_capture(ruda_device *device, void *stream, sem_t *ended) {
 static const char *explain(ruda_device *device, int result) {
     const Cuda *cuda = device->vendor;
     const char *text = NULL;
-    cuda->error_string(result, &text);
+    if (cuda->error_string)
+        cuda->error_string(result, &text);
     return text ? text : "unknown error";
+}
+
+// The toolkit's stub is for linking on machines that have no driver.
+static bool means_no_card(int result) {
+    return result == ERROR_STUB_LIBRARY;
 }
 
 static ruda_status ptx_too_new(ruda_device *device, const char *version, const char *what) {
@@ -269,6 +275,7 @@ const Driver ruda_cuda_driver = {
     .encode_map = encode_map,
     .launch = launch,
     .explain = explain,
+    .means_no_card = means_no_card,
     .watch_capture = watch_capture,
     .load_image = load_image,
 };

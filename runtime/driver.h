@@ -11,7 +11,13 @@
 #include "ruda/module.h"
 
 // Values that CUDA and HIP agree on.
-enum { RESULT_OK = 0, RESULT_OUT_OF_MEMORY = 2, RESULT_NOT_FOUND = 500, RESULT_NOT_READY = 600 };
+enum {
+    RESULT_OK = 0,
+    RESULT_OUT_OF_MEMORY = 2,
+    RESULT_NO_DEVICE = 100,
+    RESULT_NOT_FOUND = 500,
+    RESULT_NOT_READY = 600
+};
 enum { STREAM_BLOCKING = 0, STREAM_NON_BLOCKING = 1 };
 enum { CAPTURE_STATUS_NONE = 0, CAPTURE_MODE_RELAXED = 2 };
 enum { HOST_PORTABLE = 1, HOST_MAPPED = 2 };
@@ -104,6 +110,7 @@ typedef struct Driver {
     int (*encode_map)(ruda_device *device, TensorMap *map); // fills in the descriptor; NULL if none is needed
     int (*launch)(ruda_device *device, ruda_function *function, const Launch *launch, void *stream);
     const char *(*explain)(ruda_device *device, int result);
+    bool (*means_no_card)(int result); // of a GPU driver that does not start, beside RESULT_NO_DEVICE
 
     // May be NULL. If it returns true, `ended` is posted when the graph that the stream is capturing can run no more.
     bool (*watch_capture)(ruda_device *device, void *stream, sem_t *ended);
@@ -129,11 +136,22 @@ typedef struct Attribute {
 // A launch's `extra`, which passes all the arguments as one buffer.
 #define ARGUMENT_BUFFER(args, size, end_marker) ((void *[]){(void *)1, (void *)(args), (void *)2, size, end_marker})
 
+// How the message about a broken driver ends.
+#define DO_WITHOUT "Repair or update it, or set RUDA_DEVICE=cpu to do without."
+
+// The status for a library that dlopen refused with `problem`: only one that is absent means that there is no
+// device.
+ruda_status ruda_gpu_not_loaded(const Driver *driver, const char *name, const char *problem);
 // Fills the device's `api`, and a new `vendor` of `vendor_size` bytes with `symbols`, then starts the driver.
 ruda_status ruda_gpu_load(ruda_device *device, void *library, size_t vendor_size, const Symbol *symbols, int *count);
 // Finds the device's handle, model and memory, and reads `attributes`. Both lists end with a row of zeros.
 ruda_status ruda_gpu_describe(ruda_device *device, const Attribute *attributes);
 int ruda_gpu_launch(ruda_device *device, void *function, const Launch *launch, void *stream, void *end_marker);
+
+// target.c: which of a module's targets a device takes.
+
+// Fails, with advice, if it can run none.
+ruda_status ruda_target_choose(const ruda_device *device, const ruda_module *module, uint32_t *index);
 
 // workers.c: the CPU's threads.
 

@@ -13,11 +13,12 @@ typedef struct CommonSymbol {
 } CommonSymbol;
 
 // CUDA keeps old forms under the bare names, some with 32-bit pointers, so the suffixes matter.
+// HIP's stream-ordered pool is left out: it can zero buffers that are in use (ROCm/rocm-systems#10943 and #11642).
 static const CommonSymbol common_symbols[] = {
     {offsetof(Api, alloc), "cuMemAlloc_v2", "hipMalloc"},
     {offsetof(Api, free), "cuMemFree_v2", "hipFree"},
-    {offsetof(Api, alloc_async), "cuMemAllocAsync", "hipMallocAsync"},
-    {offsetof(Api, free_async), "cuMemFreeAsync", "hipFreeAsync"},
+    {offsetof(Api, alloc_async), "cuMemAllocAsync", NULL},
+    {offsetof(Api, free_async), "cuMemFreeAsync", NULL},
     {offsetof(Api, host_alloc), "cuMemHostAlloc", "hipHostMalloc"},
     {offsetof(Api, host_free), "cuMemFreeHost", "hipHostFree"},
     {offsetof(Api, fill), "cuMemsetD8Async", "hipMemsetD8Async"},
@@ -48,13 +49,20 @@ static const CommonSymbol common_symbols[] = {
     {offsetof(Api, launch), "cuLaunchKernel", "hipModuleLaunchKernel"},
 };
 
-static ruda_status bind(const ruda_device *device, void *library, void *table, Symbol symbol) {
+// The loader's message starts with the file at fault, which is the name asked for only if nothing was found.
+ruda_status ruda_gpu_not_loaded(const Driver *driver, const char *name, const char *problem) {
+    size_t length = strlen(name);
+    if (strncmp(problem, name, length) == 0 && problem[length] == ':')
+        return ruda_fail(RUDA_ERROR_NO_DEVICE, "There is no %s device: its driver is not installed (%s).",
+                         driver->title, problem);
+    return ruda_fail(RUDA_ERROR_DRIVER, "The %s driver could not be loaded (%s). " DO_WITHOUT, driver->title, problem);
+}
+
+static void bind(void *library, void *table, Symbol symbol, const char **missing) {
     void *address = dlsym(library, symbol.name);
-    if (!address)
-        return ruda_fail(RUDA_ERROR_NO_DEVICE, "The %s driver is too old: it has no %s.", device->driver->title,
-                         symbol.name);
+    if (!address && !*missing)
+        *missing = symbol.name;
     memcpy((char *)table + symbol.offset, (const void *)&address, sizeof address);
-    return RUDA_OK;
 }
 
 static ruda_status start(ruda_device *device, int *count) {
@@ -62,24 +70,39 @@ static ruda_status start(ruda_device *device, int *count) {
     int result = device->api.init(0);
     if (result == RESULT_OK)
         result = device->api.device_count(count);
+    if (result == RESULT_OK && *count == 0)
+        result = RESULT_NO_DEVICE;
     if (result == RESULT_OK)
         return RUDA_OK;
-    return ruda_fail(RUDA_ERROR_NO_DEVICE, "There is no %s device: the driver says \"%s\" (error %d).", driver->title,
-                     driver->explain(device, result), result);
+    const char *reason = driver->explain(device, result);
+    if (result == RESULT_NO_DEVICE || driver->means_no_card(result))
+        return ruda_fail(RUDA_ERROR_NO_DEVICE, "There is no %s device: the driver says \"%s\" (error %d).",
+                         driver->title, reason, result);
+    return ruda_fail(result == RESULT_OUT_OF_MEMORY ? RUDA_ERROR_OUT_OF_MEMORY : RUDA_ERROR_DRIVER,
+                     "The %s driver could not start: it says \"%s\" (error %d). " DO_WITHOUT, driver->title, reason,
+                     result);
 }
 
+// A driver's age matters only if it has a card, so that is asked first.
 ruda_status ruda_gpu_load(ruda_device *device, void *library, size_t vendor_size, const Symbol *symbols, int *count) {
     device->vendor = calloc(1, vendor_size);
     if (!device->vendor)
         return ruda_no_host_memory();
+    const char *missing = NULL;
     for (size_t i = 0; i < COUNT_OF(common_symbols); i++) {
         const CommonSymbol *common = &common_symbols[i];
         const char *name = device->driver->kind == RUDA_TARGET_CUDA ? common->cuda : common->hip;
-        TRY(bind(device, library, &device->api, (Symbol){name, common->offset}));
+        if (name)
+            bind(library, &device->api, (Symbol){name, common->offset}, &missing);
     }
     for (; symbols->name; symbols++)
-        TRY(bind(device, library, device->vendor, *symbols));
-    return start(device, count);
+        bind(library, device->vendor, *symbols, &missing);
+    if (device->api.init && device->api.device_count)
+        TRY(start(device, count));
+    if (missing)
+        return ruda_fail(RUDA_ERROR_DRIVER, "The %s driver is too old: it has no %s. " DO_WITHOUT,
+                         device->driver->title, missing);
+    return RUDA_OK;
 }
 
 ruda_status ruda_gpu_describe(ruda_device *device, const Attribute *attributes) {

@@ -30,49 +30,9 @@ static void add(Table *table, uint64_t *slot, Entry *entry) {
     ruda_table_add(table, entry);
 }
 
-// 0 if the device cannot run the target; otherwise higher is better.
-static uint32_t suitability(const ruda_device *device, const ruda_target *target) {
-    if (target->kind != device->driver->kind)
-        return 0;
-    if (target->kind == RUDA_TARGET_CPU)
-        return target->plane_dim == device->info.plane_dim;
-    if (target->kind == RUDA_TARGET_HIP)
-        return strcmp(target->name, device->info.target) == 0;
-    bool exact = target->name[strlen(target->name) - 1] == 'a';
-    if (exact ? target->arch != device->arch : target->arch > device->arch)
-        return 0;
-    return 2 * target->arch + exact;
-}
-
-static bool named_earlier(const ruda_module *module, uint32_t index) {
-    for (uint32_t i = 0; i < index; i++)
-        if (strcmp(module->targets[i].name, module->targets[index].name) == 0)
-            return true;
-    return false;
-}
-
-static ruda_status no_target(const ruda_device *device, const ruda_module *module) {
-    Sink sink = ruda_error_sink();
-    ruda_put(&sink, "%s has no code for %s (%s): it was compiled for ", module->name, device->info.name,
-             device->info.model);
-    for (uint32_t i = 0; i < module->target_count; i++)
-        if (!named_earlier(module, i))
-            ruda_put(&sink, "%s%s", i ? ", " : "", module->targets[i].name);
-    ruda_put(&sink, ". Compile it with --target %s as well.", device->info.target);
-    return RUDA_ERROR_NO_TARGET;
-}
-
 static ruda_status add_module(ruda_device *device, ruda_module *module) {
-    uint32_t best = 0, best_score = 0;
-    for (uint32_t i = 0; i < module->target_count; i++) {
-        uint32_t score = suitability(device, &module->targets[i]);
-        if (score > best_score) {
-            best = i;
-            best_score = score;
-        }
-    }
-    if (!best_score)
-        return no_target(device, module);
+    uint32_t best;
+    TRY(ruda_target_choose(device, module, &best));
     TRY(ruda_texts_add(device, module));
     Module *known = malloc(sizeof *known);
     if (!known)

@@ -4,7 +4,10 @@
 #include "comm.h"
 
 #include <dlfcn.h>
+#include <limits.h>
+#include <link.h>
 #include <stdbool.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -24,11 +27,24 @@ static const ruda_dtype dtypes[] = {RUDA_I8,  RUDA_U8,  RUDA_I32, RUDA_U32, RUDA
 
 static const int ops[] = {[RUDA_SUM] = 0, [RUDA_PROD] = 1, [RUDA_MAX] = 2, [RUDA_MIN] = 3, [RUDA_MEAN] = 4};
 
+// ROCm need not be on the loader's path, but RCCL lies beside the HIP library that the device has loaded.
+static int find_rccl(struct dl_phdr_info *loaded, size_t size, void *path) {
+    (void)size;
+    const char *name = strstr(loaded->dlpi_name, "/libamdhip64.so");
+    return name && snprintf(path, PATH_MAX, "%.*s/librccl.so.1", (int)(name - loaded->dlpi_name), loaded->dlpi_name);
+}
+
+static void *open_rccl(void) {
+    char path[PATH_MAX];
+    void *library = dlopen("librccl.so.1", RTLD_LAZY);
+    return library || !dl_iterate_phdr(find_rccl, path) ? library : dlopen(path, RTLD_LAZY);
+}
+
 static ruda_status load(ruda_comm *comm) {
     Nccl *nccl = &comm->nccl;
     bool is_cuda = strncmp(ruda_device_describe(comm->device)->name, "cuda", strlen("cuda")) == 0;
     nccl->title = is_cuda ? "NCCL" : "RCCL";
-    void *library = dlopen(is_cuda ? "libnccl.so.2" : "librccl.so.1", RTLD_LAZY);
+    void *library = is_cuda ? dlopen("libnccl.so.2", RTLD_LAZY) : open_rccl();
     if (!library)
         return ruda_stream_fail(NULL, RUDA_ERROR_UNSUPPORTED, "%s could not be loaded (%s).", nccl->title, dlerror());
     for (size_t i = 0; i < sizeof symbols / sizeof *symbols; i++) {

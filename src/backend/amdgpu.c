@@ -1,13 +1,15 @@
-// AMD GPUs, through code objects of version 5.
+// AMD GPUs, through code objects of version 5, or 6 for a generic target.
 #include "lower/ir.h"
 
 #include <llvm-c/Target.h>
+#include <string.h>
 
 enum {
     SPACE_GLOBAL = 1,
     SPACE_SHARED = 3,
     SPACE_CONSTANT = 4,
     CODE_OBJECT_VERSION = 500,
+    GENERIC_CODE_OBJECT_VERSION = 600,
     MAX_UNITS = 1024,
     SIMDS_PER_COMPUTE_UNIT = 4,
     MAX_WAVES_PER_SIMD = 8,
@@ -132,8 +134,9 @@ static LLVMValueRef atomic_update(Lowering *l, const AtomicUpdate *update) {
 static void set_code_object_version(Lowering *l) {
     static const char name[] = "amdhsa_code_object_version";
     if (!LLVMGetModuleFlag(l->module, name, sizeof name - 1)) {
+        uint32_t version = strstr(l->target->chip, "generic") ? GENERIC_CODE_OBJECT_VERSION : CODE_OBJECT_VERSION;
         LLVMAddModuleFlag(l->module, LLVMModuleFlagBehaviorError, name, sizeof name - 1,
-                          LLVMValueAsMetadata(ir_i32(l, CODE_OBJECT_VERSION)));
+                          LLVMValueAsMetadata(ir_i32(l, version)));
     }
 }
 

@@ -34,6 +34,7 @@ typedef struct {
     bool packed_stubs;
     const char *prefix;      // a stub is named `<prefix>_<export name>`
     const char *source_name; // the root file, for the runtime's messages
+    bool is_library;         // that file is one of the stdlib's, which a user does not compile by hand
 } BackendOptions;
 
 typedef enum {

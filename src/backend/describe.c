@@ -77,7 +77,8 @@ LLVMValueRef describe_module(Lowering *l, const ObjectRequest *request) {
     for (size_t i = 0; i < request->program_count; i++)
         list_push(l->arena, &targets, describe_target(l, request->programs[i]->target));
     Records texts = describe_texts(l, request);
-    LLVMValueRef name = describe_text(l, request->options->source_name);
+    LLVMValueRef name = describe_text(
+        l, arena_format(l->arena, "%s%s", request->options->is_library ? "std/" : "", request->options->source_name));
     LLVMValueRef module =
         describe_record(l, VALUES(ir_i32(l, RUDA_MODULE_VERSION), ir_i32(l, targets.count), describe_array(l, targets),
                                   ir_i64(l, texts.count), describe_array(l, texts), name, ir_i64(l, 0)));

@@ -146,6 +146,12 @@ static const struct {
 } instruction_versions[] = {
     {"mbarrier", "parity", 71},
     {"mma.sp", "", 71},
+    {"xorsign", "", 72},
+    {"applypriority", "", 74},
+    {"discard", "", 74},
+    {"bmsk", "", 76},
+    {"szext", "", 76},
+    {"movmatrix", "", 78},
     {"L2::", "", 74},
     {"L1::", "", 74},
     {"createpolicy", "", 74},

@@ -11,7 +11,7 @@ static bool is_fp8(Primitive format) {
 
 static bool is_native(const Lowering *l, Primitive format) {
     const TargetFacts *facts = &l->target->facts;
-    return is_fp8(format) ? facts->arch >= FP8_ARCH : facts->arch >= NARROWER_ARCH && strchr(facts->name, 'a');
+    return is_fp8(format) ? facts->arch >= FP8_ARCH : facts->arch >= NARROWER_ARCH && strpbrk(facts->name, "af");
 }
 
 // Two bytes as an instruction's operand: unused bits are clear, and two e2m1 share the low byte.

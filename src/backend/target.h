@@ -95,7 +95,7 @@ struct Target {
     TargetFacts facts; // first, so that a Program's `target` leads here
     const TargetOps *ops;
     const char *chip; // LLVM's name for it
-    uint32_t ptx;     // the oldest PTX version that knows an NVIDIA chip, times ten
+    uint32_t ptx;     // the oldest PTX version to write for an NVIDIA chip, times ten
     bool has_bf16;    // computes in bf16; elsewhere lowering holds one as an i16
 };
 

@@ -124,8 +124,11 @@ static bool settle_action(Reader *reader) {
 // The prefix can be moved, so the stdlib is found from the executable: PREFIX/bin/rudac.
 static bool settle_stdlib(Reader *reader) {
     ResolveOptions *resolve = &reader->options->resolve;
-    if (resolve->stdlib_dir)
+    if (resolve->stdlib_dir) {
+        const char *folder = arena_format(reader->arena, "%s/", resolve->stdlib_dir);
+        reader->options->backend.is_library = strncmp(resolve->root_path, folder, strlen(folder)) == 0;
         return true;
+    }
     char executable[PATH_MAX];
     if (!realpath("/proc/self/exe", executable))
         return misuse("cannot find the stdlib, since /proc/self/exe cannot be read: %s; use --stdlib", strerror(errno));

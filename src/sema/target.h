@@ -1,6 +1,8 @@
 // What sema knows of a target. The back ends' table holds one for each.
 #pragma once
 
+#include "support/diag.h"
+
 #include <stdbool.h>
 #include <stdint.h>
 
@@ -13,7 +15,9 @@ typedef struct {
     uint32_t arch; // 90, 0x942, 0
     uint32_t plane_dim;
     uint32_t max_shared_bytes;
-    const char *const *capabilities; // what `#[needs]` may name here, ended by NULL: "ptx", "sm_80", "amdgcn"...
 } TargetFacts;
 
 bool target_has(const TargetFacts *target, const char *capability);
+
+// Reports a name that no target has, which can only be a slip.
+bool check_capability(Diags *diags, Span span, const char *capability);

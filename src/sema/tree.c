@@ -1,17 +1,9 @@
 // Questions about the typed tree that several stages ask.
 #include "sema/tree.h"
 
-#include <ruda/features.h>
 #include <ruda/module.h>
 
 const char RECURSION_FAULT[] = "recursion has filled 1 MiB of the stack, which is the limit";
-
-bool target_has(const TargetFacts *target, const char *capability) {
-    for (const char *const *name = target->capabilities; *name; name++)
-        if (strcmp(*name, capability) == 0)
-            return true;
-    return ruda_target_has(target->name, capability);
-}
 
 uint64_t text_id(const char *text) {
     uint64_t id = RUDA_TEXT_BASIS;

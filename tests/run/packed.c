@@ -78,13 +78,13 @@ TEST(lanes_compare_and_exchange_apart) {
 }
 
 TEST(the_device_and_its_target_agree_on_features) {
-    static const char *const names[] = {"cmma", "cmma_hardware", "tensor_map", "no such thing"};
+    static const char *const names[] = {"cmma", "cmma_hardware", "tensor_map", "packed_dot_hardware"};
     bool has[LENGTH(names)];
     bool *data = device_alloc(sizeof has);
     OK(packed_features(stream, grid_of(1, 1), data, LENGTH(has)));
     download(has, data, sizeof has);
     for (size_t i = 0; i < LENGTH(names); i++)
         ck_assert_int_eq(has[i], ruda_device_has(device, names[i]));
-    ck_assert(has[0] && !has[3]);
+    ck_assert(has[0] && !ruda_device_has(device, "no such thing"));
     ck_assert(device_is_gpu() || (!has[1] && has[2]));
 }

@@ -38,8 +38,6 @@ TEST(an_absent_device_says_what_is_missing) {
     FAILS(ruda_device_open("hip:0", &device), RUDA_ERROR_NO_DEVICE, "libamdhip64.so");
     install_kind(KIND_CUDA);
     FAILS(ruda_device_open("cuda:2", &device), RUDA_ERROR_NO_DEVICE, "this machine has 2 CUDA devices.");
-    fake.missing_symbol = "cuMemAllocAsync";
-    FAILS(ruda_device_open("cuda", &device), RUDA_ERROR_NO_DEVICE, "too old: it has no cuMemAllocAsync.");
 }
 
 TEST_LOOP(a_driver_with_no_card_gives_the_cpu, GPU_KINDS) {
@@ -123,8 +121,9 @@ TEST_LOOP(a_missing_target_is_named_beside_those_held, GPU_KINDS) {
     fake.gfx = "gfx1030";
     open_kind(_i);
     FAILS(launch(stream, rudas(1), (Args){.body = nothing}), RUDA_ERROR_NO_TARGET,
-          _i == KIND_CUDA ? "it was compiled for cpu, sm_80, gfx942. Compile it with --target sm_75"
-                          : "it was compiled for cpu, sm_80, gfx942. Compile it with --target gfx1030");
+          _i == KIND_CUDA
+              ? "it was compiled for cpu, sm_80, gfx942. Compile it with --target sm_75,cpu,sm_80,gfx942"
+              : "it was compiled for cpu, sm_80, gfx942. Compile it with --target gfx1030,cpu,sm_80,gfx942");
     ck_assert_str_eq(ruda_stream_error(stream), ruda_last_error());
     close_device();
 }

@@ -33,7 +33,10 @@ static Expr *answer_target_has(Checker *c, const Expr *call) {
     if (!name)
         return poison(c, call->span);
     const Program *program = c->sema->program;
-    return new_bool(c, call->span, target_has(program->target, value_text(c->sema->arena, program, name)));
+    const char *capability = value_text(c->sema->arena, program, name);
+    if (!check_capability(c->sema->diags, call->span, capability))
+        return poison(c, call->span);
+    return new_bool(c, call->span, target_has(program->target, capability));
 }
 
 Expr *answer_builtin(Checker *c, Builtin id, Env env, Expr *call) {

@@ -1,6 +1,7 @@
 // Attributes: one row each, saying where it may stand and what it takes.
 #include "sema/builtin.h"
 #include "sema/resolve/resolver.h"
+#include "sema/target.h"
 
 #include <string.h>
 
@@ -120,6 +121,9 @@ static bool check_args(Resolver *resolver, AstAttribute *attribute) {
         return check_parameters(resolver, attribute);
     case ATTRIBUTE_OPERATOR:
         return check_operator(resolver, attribute->args.items[0]);
+    case ATTRIBUTE_NEEDS:
+        return check_capability(resolver->diags, attribute->args.items[0]->span,
+                                attribute->args.items[0]->literal.text);
     case ATTRIBUTE_BUILTIN:
         return check_builtin(resolver, attribute);
     default:

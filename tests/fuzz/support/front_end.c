@@ -8,8 +8,7 @@
 
 // A fuzzer writes many endless loops, so they get few steps.
 static const SemaOptions sema_options = {.comptime_steps = 20000};
-static const char *const capabilities[] = {"ptx", "sm_70", "sm_75", "sm_80", NULL};
-static const TargetFacts target = {"sm_80", VENDOR_NVIDIA, 80, 32, 163 << 10, capabilities};
+static const TargetFacts target = {"sm_80", VENDOR_NVIDIA, 80, 32, 163 << 10};
 
 // A function that is given up on with no message would reach lowering.
 static void check(const Package *package, Diags *diags) {

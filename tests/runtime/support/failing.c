@@ -5,6 +5,7 @@
 
 #include <dlfcn.h>
 #include <errno.h>
+#include <glob.h>
 #include <pthread.h>
 #include <stdatomic.h>
 #include <stdio.h>
@@ -18,7 +19,7 @@ void *__real_realloc(void *memory, size_t bytes);
 void *__real_aligned_alloc(size_t alignment, size_t bytes);
 void __real_free(void *memory);
 int __real_pthread_create(pthread_t *thread, const pthread_attr_t *attributes, void *(*run)(void *), void *argument);
-void *__real_dlopen(const char *name, int flags);
+int __real_access(const char *path, int mode);
 void *__real_dlsym(void *library, const char *name);
 
 // Some tests ask for more memory than there is, which the sanitizers would otherwise treat as an error.
@@ -95,16 +96,49 @@ int __wrap_pthread_create(pthread_t *thread, const pthread_attr_t *attributes, v
     return failure_is_due() ? EAGAIN : __real_pthread_create(thread, attributes, run, argument);
 }
 
-// Hides any real driver, so that these suites behave the same on every machine.
+// These hide any real driver, so that the suites behave the same on every machine.
+static _Thread_local char load_problem[256];
+
+static bool is_driver(const char *name) {
+    const char *usual = fake.vendor == FAKE_CUDA ? "libcuda.so.1" : "libamdhip64.so.6";
+    return fake.vendor != FAKE_ABSENT && strcmp(name, fake.library ? fake.library : usual) == 0;
+}
+
 void *__wrap_dlopen(const char *name, int flags) {
-    bool is_cuda = fake.vendor == FAKE_CUDA;
-    if (fake.vendor != FAKE_ABSENT && strcmp(name, is_cuda ? "libcuda.so.1" : "libamdhip64.so.6") == 0)
+    (void)flags;
+    if (is_driver(name) && !fake.load_problem)
         return &fake;
-    if (fake.collective_symbol && strcmp(name, is_cuda ? "libnccl.so.2" : "librccl.so.1") == 0)
+    if (fake.collective_symbol && strcmp(name, fake.vendor == FAKE_CUDA ? "libnccl.so.2" : "librccl.so.1") == 0)
         return (void *)&fake.collective_symbol;
-    char absent[64];
-    snprintf(absent, sizeof absent, "./absent/%s", name);
-    return __real_dlopen(absent, flags);
+    if (is_driver(name))
+        snprintf(load_problem, sizeof load_problem, "%s", fake.load_problem);
+    else
+        snprintf(load_problem, sizeof load_problem, "%s: cannot open shared object file", name);
+    return NULL;
+}
+
+char *__wrap_dlerror(void) {
+    return load_problem;
+}
+
+int __wrap_access(const char *path, int mode) {
+    if (strcmp(path, "/dev/kfd") == 0)
+        return fake.has_kfd ? 0 : -1;
+    if (strstr(path, "libamdhip64"))
+        return is_driver(path) ? 0 : -1;
+    return __real_access(path, mode);
+}
+
+int __wrap_glob(const char *pattern, int flags, int (*on_error)(const char *, int), glob_t *found) {
+    static char *releases[] = {"/opt/rocm-6.1.2", "/opt/rocm-6.4.0"};
+    (void)flags;
+    (void)on_error;
+    *found = (glob_t){.gl_pathc = 2, .gl_pathv = releases};
+    return strcmp(pattern, "/opt/rocm-*") == 0 ? 0 : GLOB_NOMATCH;
+}
+
+void __wrap_globfree(glob_t *found) {
+    (void)found;
 }
 
 // A sanitizer that is linked statically calls this too, before it is ready.

@@ -11,7 +11,7 @@
 static int init(unsigned flags) {
     BEGIN();
     EXPECT(flags == 0);
-    return fake_unlock(fake.device_count ? 0 : NO_DEVICE);
+    return fake_unlock(fake.device_count ? fake.init_result : NO_DEVICE);
 }
 
 static int device_count(int *count) {
@@ -24,7 +24,7 @@ static int device_get(int *handle, int ordinal) {
 }
 
 static int driver_version(int *version) {
-    return answer(version, fake.driver_version);
+    return answer(version, is_cuda() ? fake.driver_version : fake.hip_version);
 }
 
 static int device_model(char *name, int size, int handle) {
@@ -56,7 +56,7 @@ static int device_attribute(int *value, int attribute, int handle) {
         {76, fake.compute_capability % 10, -1, 0},
         {81, 228 << 10, 10002, 64 << 10},
         {97, 227 << 10, 74, 64 << 10},
-        {115, fake.has_pools, 88, fake.has_pools},
+        {115, fake.has_pools, -1, 0},
     };
     EXPECT(handle < fake.device_count);
     for (size_t i = 0; i < sizeof rows / sizeof *rows; i++)
@@ -372,8 +372,8 @@ static const FakeSymbol symbols[] = {
     {"cuMemFree_v2", "hipFree", device_free},
     {"cuMemHostAlloc", "hipHostMalloc", host_alloc},
     {"cuMemFreeHost", "hipHostFree", host_free},
-    {"cuMemAllocAsync", "hipMallocAsync", alloc_async},
-    {"cuMemFreeAsync", "hipFreeAsync", free_async},
+    {"cuMemAllocAsync", "", alloc_async},
+    {"cuMemFreeAsync", "", free_async},
     {"cuMemsetD8Async", "hipMemsetD8Async", fill},
     {"cuMemcpyHtoDAsync_v2", "hipMemcpyHtoDAsync", upload},
     {"cuMemcpyDtoHAsync_v2", "hipMemcpyDtoHAsync", download},
@@ -390,7 +390,7 @@ static const FakeSymbol symbols[] = {
     {"cuEventSynchronize", "hipEventSynchronize", event_sync},
     {"cuEventElapsedTime", "hipEventElapsedTime", event_elapsed},
     {"cuModuleUnload", "hipModuleUnload", destroy},
-    {"cuDriverGetVersion", "", driver_version},
+    {"cuDriverGetVersion", "hipRuntimeGetVersion", driver_version},
     {"cuGetErrorString", "", cuda_error_string},
     {"cuDevicePrimaryCtxRetain", "", context_retain},
     {"cuDevicePrimaryCtxRelease_v2", "", context_release},

@@ -30,6 +30,10 @@ typedef struct Fake {
     int device_count, compute_capability, driver_version;
     const char *gfx;
     const char *missing_symbol;
+    const char *library;      // the path of the driver's library, if that is not on the loader's path
+    const char *load_problem; // what dlerror says of a library that is there and does not load
+    int init_result, hip_version;
+    bool has_kfd;
     bool has_pools;
     unsigned stand_in_shared_bytes;
     ruda_cpu_entry stand_in;

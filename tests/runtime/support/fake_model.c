@@ -13,6 +13,7 @@ enum { NEW_MEMORY = 0xCD, ERROR_OUT_OF_MEMORY = 2, ERROR_UNKNOWN = 999, MODE_REL
 Fake fake = {.device_count = FAKE_DEVICES,
              .compute_capability = 90,
              .driver_version = 12040,
+             .hip_version = 60140091,
              .gfx = "gfx942",
              .has_pools = true};
 

@@ -23,11 +23,14 @@ SAME(MAX_THREADS_PER_MULTIPROCESSOR, hipDeviceAttributeMaxThreadsPerMultiProcess
 SAME(MULTIPROCESSOR_COUNT, hipDeviceAttributeMultiprocessorCount);
 SAME(MAX_SHARED_MEMORY_PER_BLOCK, hipDeviceAttributeMaxSharedMemoryPerBlock);
 SAME(WARP_SIZE, hipDeviceAttributeWarpSize);
-SAME(MEMORY_POOLS_SUPPORTED, hipDeviceAttributeMemoryPoolsSupported);
 SAME(MAX_SHARED_MEMORY_PER_MULTIPROCESSOR, hipDeviceAttributeMaxSharedMemoryPerMultiprocessor);
 SAME(MEMCPY_DEFAULT, hipMemcpyDefault);
 SAME(RESULT_OK, hipSuccess);
 SAME(RESULT_OUT_OF_MEMORY, hipErrorOutOfMemory);
+SAME(RESULT_NO_DEVICE, hipErrorNoDevice);
+SAME(ERROR_INVALID_DEVICE, hipErrorInvalidDevice);
+SAME(HIP_VERSION / VERSION_MAJOR, HIP_VERSION_MAJOR);
+SAME(HIP_VERSION % VERSION_MAJOR / VERSION_MINOR, HIP_VERSION_MINOR);
 SAME(RESULT_NOT_FOUND, hipErrorNotFound);
 SAME(RESULT_NOT_READY, hipErrorNotReady);
 SAME(STREAM_BLOCKING, hipStreamDefault);
