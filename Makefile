@@ -67,8 +67,8 @@ COMPILER_LIBS = $(LLVM_LIBS) -lmpfr -lgmp -lm
 # What `rudac run` needs: the runtime, and libgcc's conversions of 16-bit floats, which the code that it loads calls.
 RUN_LIBS = -L$(BUILD)/lib -Wl,-rpath,'$$ORIGIN/../lib' -lruda -ldl -Wl,--no-as-needed -lgcc_s
 
-COMPILER_SOURCES := $(filter-out src/driver/main.c,$(call files_under,src,*.c))
-RUNTIME_SOURCES := $(wildcard runtime/*.c)
+COMPILER_SOURCES := $(filter-out src/main.c,$(call files_under,src,*.c))
+RUNTIME_SOURCES := $(filter-out runtime/comm/%,$(call files_under,runtime,*.c))
 RUNTIME_OBJECTS := $(call objects_of,$(RUNTIME_SOURCES))
 STDLIB_MODULES := $(filter-out stdlib/c/%,$(call files_under,stdlib,*.rk))
 
@@ -86,7 +86,7 @@ compiler: $(RUDAC) $(STDLIB_MODULES:%=$(BUILD)/share/ruda/%)
 clean:
 	rm -rf $(BUILD)
 
-$(RUDAC): $(BUILD)/obj/src/driver/main.o $(COMPILER_ARCHIVE) | $(LIBRUDA)
+$(RUDAC): $(BUILD)/obj/src/main.o $(COMPILER_ARCHIVE) | $(LIBRUDA)
 	$(call step,LINK)
 	$(Q)$(LINK) $^ $(COMPILER_LIBS) $(RUN_LIBS)
 
@@ -119,7 +119,7 @@ RUDAC_FLAGS = --stdlib stdlib $(addprefix --target ,$(or $(RK_TARGETS),$(OWN_TAR
 
 $(BUILD)/gen/%.o $(BUILD)/gen/%.h: %.rk $(RUDAC) $(BUILD)/gen/rudac-flags
 	$(call step,RUDAC)
-	$(Q)$(RUDAC) $(RUDAC_FLAGS) -MD $< -o $(BUILD)/gen/$*.o
+	$(Q)$(RUDAC) $(RUDAC_FLAGS) $(MODULE_PATH) -MD $< -o $(BUILD)/gen/$*.o
 
 $(BUILD)/gen/rudac-flags: FORCE
 	@mkdir -p $(@D); echo '$(RUDAC_FLAGS)' | cmp -s - $@ || echo '$(RUDAC_FLAGS)' > $@

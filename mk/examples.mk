@@ -19,4 +19,4 @@ $(EXAMPLES) $(DEMO): $(BUILD)/%: $(BUILD)/obj/%.o | $(LIBRUDA)
 	$(call step,LINK)
 	$(Q)$(LINK) $^ -L$(BUILD)/lib -Wl,-rpath,'$$ORIGIN/../lib' -lruda -lm
 
-$(BUILD)/tests/run/examples: | $(EXAMPLES)
+$(BUILD)/tests/run/host/examples: | $(EXAMPLES)

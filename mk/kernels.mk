@@ -3,9 +3,9 @@
 KERNEL_STEMS := $(addprefix $(BUILD)/gen/examples/kernels/,histogram matmul quantised rms_norm softmax transpose)
 
 $(KERNEL_STEMS:=.o) $(KERNEL_STEMS:=.h): private OWN_TARGETS = $(SM_90_TARGETS)
-$(BUILD)/obj/tests/run/kernels.o: $(KERNEL_STEMS:=.h)
-$(BUILD)/obj/tests/run/kernels.o: private PART_FLAGS = $(TEST_FLAGS) -iquote $(BUILD)/gen/examples/kernels
-$(BUILD)/tests/run/kernels: $(KERNEL_STEMS:=.o)
+$(BUILD)/obj/tests/run/host/kernels.o: $(KERNEL_STEMS:=.h)
+$(BUILD)/obj/tests/run/host/kernels.o: private PART_FLAGS = $(TEST_FLAGS) -iquote $(BUILD)/gen/examples/kernels
+$(BUILD)/tests/run/host/kernels: $(KERNEL_STEMS:=.o)
 
 $(BUILD)/bench/libkernels.so: bench/kernels/twins.cu $(KERNEL_STEMS:=.o) $(BUILD)/gen/examples/saxpy.o | $(LIBRUDA)
 	$(call step,NVCC)

@@ -10,7 +10,7 @@ stdlib: runtime $(call library_files,rudastd) $(STDLIB_HEADERS)
 
 # Every name in the public headers, which no stub may take.
 LIBRARY_NAMES := $(BUILD)/gen/src/library_names.h
-$(BUILD)/obj/src/backend/header_symbols.o: $(LIBRARY_NAMES)
+$(BUILD)/obj/src/backend/header/symbols.o: $(LIBRARY_NAMES)
 $(LIBRARY_NAMES): $(wildcard runtime/include/ruda/*.h stdlib/include/ruda/*.h)
 	$(call step,NAMES)
 	$(Q){ printf '#define LIBRARY_NAMES'; grep -ohw 'ruda_[a-z0-9_]*' $^ | LC_ALL=C sort -u | xargs printf ' "%s",'; echo; } > $@

@@ -6,8 +6,14 @@ PYTHON_FILES = $(foreach directory,bench examples tests,$(call files_under,$(dir
 SHELL_FILES = $(shell grep -rl '^.!/bin/sh' bootstrap .ci bench tests)
 RUFF ?= ruff
 
-.PHONY: lint lint-c lint-scripts format
-lint: lint-c lint-scripts
+.PHONY: lint lint-c lint-layers lint-scripts format
+lint: lint-c lint-layers lint-scripts
+
+# Data flows one way: a folder of src/ includes only itself and those before it here.
+LAYERS := support syntax sema lower backend driver run
+
+lint-layers:
+	$(Q)tests/support/check-layers src $(LAYERS)
 
 format:
 	$(LLVM_BINDIR)/clang-format -i $(LINTED)

@@ -3,12 +3,12 @@
 
 LIBCLC ?= /usr/lib/clc/nvptx64--.bc
 MATHS := $(BUILD)/gen/maths
-MATHS_CORRECTIONS := src/backend/maths_corrections.ll
+MATHS_CORRECTIONS := src/backend/maths/corrections.ll
 MATHS_NAMES = $(shell sed -n 's/.*OPERAND_FLOAT, "\(.*\)"},$$/\1/p' src/sema/builtin.c)
 
 COMPILER_OBJECTS += $(MATHS)/host.o
-$(BUILD)/obj/src/backend/maths.o: $(MATHS)/library.bc
-$(BUILD)/obj/src/backend/maths.o: private PART_FLAGS = $(COMPILER_FLAGS) -DMATHS_BITCODE='"$(MATHS)/library.bc"'
+$(BUILD)/obj/src/backend/maths/maths.o: $(MATHS)/library.bc
+$(BUILD)/obj/src/backend/maths/maths.o: private PART_FLAGS = $(COMPILER_FLAGS) -DMATHS_BITCODE='"$(MATHS)/library.bc"'
 
 $(MATHS)/extracted.ll: $(LIBCLC) src/sema/builtin.c
 	$(call step,MATHS)
@@ -16,10 +16,10 @@ $(MATHS)/extracted.ll: $(LIBCLC) src/sema/builtin.c
 	    $(foreach name,$(MATHS_NAMES),--rfunc='^_Z[0-9]$(name)(f[fi]?|d[di]?)$$') | $(LLVM_BINDIR)/opt -passes=globaldce -S -o $@
 
 # A function that we correct stays within reach of its correction, as `clc.NAME.f32`.
-$(MATHS)/portable.ll: $(MATHS)/extracted.ll src/backend/maths_portable.sed $(MATHS_CORRECTIONS)
+$(MATHS)/portable.ll: $(MATHS)/extracted.ll src/backend/maths/portable.sed $(MATHS_CORRECTIONS)
 	$(call step,MATHS)
 	$(Q)sed -n 's|^define [a-z]* @maths\(\.[^(]*\)(.*|s/@maths\1(/@clc\1(/|p' $(MATHS_CORRECTIONS) > $@.sed
-	$(Q)sed -E -f src/backend/maths_portable.sed $< | sed -f $@.sed > $@
+	$(Q)sed -E -f src/backend/maths/portable.sed $< | sed -f $@.sed > $@
 
 $(MATHS)/linked.ll: $(MATHS)/portable.ll $(MATHS_CORRECTIONS)
 	$(call step,MATHS)
@@ -34,6 +34,3 @@ $(MATHS)/library.bc: $(MATHS)/linked.ll
 $(MATHS)/host.o: $(MATHS)/linked.ll
 	$(call step,MATHS)
 	$(Q)$(LLVM_BINDIR)/llc -filetype=obj -relocation-model=pic $< -o $@
-
-# Static, so that the suite runs on a GPU machine that has no MPFR.
-$(BUILD)/tests/run/maths: private LIBS = $(LINK_RUNTIME) -l:libmpfr.a -l:libgmp.a

@@ -1,10 +1,10 @@
-# Generated programs. The suites run/random and run/random-O0 hold one file of them; `make random` runs many files.
+# Generated programs. The suites run/language/random and run/language/random-O0 hold one file of them; `make random` runs many files.
 
 RANDOM_FIRST ?= 0
 RANDOM_COUNT ?= 12
 PROGRAMS ?= 1000
 GENERATOR := $(BUILD)/tests/random/generate
-RANDOM := $(BUILD)/gen/tests/run/random
+RANDOM := $(BUILD)/gen/tests/run/language/random
 
 $(GENERATOR): $(call objects_of,$(wildcard tests/random/*.c) tests/support/numbers.c)
 	$(call step,LINK)
@@ -21,13 +21,13 @@ $(RANDOM)-O0.o: $(RANDOM).rk $(RANDOM).o
 	$(call step,RUDAC)
 	$(Q)$(RUDAC) $(RUDAC_FLAGS) -I tests/random -O0 $< -o $@
 
-$(BUILD)/obj/tests/run/random.o: $(RANDOM).h
-$(BUILD)/tests/run/random: $(RANDOM).o
+$(BUILD)/obj/tests/run/language/random.o: $(RANDOM).h
+$(BUILD)/tests/run/language/random: $(RANDOM).o
 
 # A file's suite is named for its first program and its level, as in random/run/300-O3.
 BATCH_SIZE := 100
 BATCHES = $(shell seq $(RANDOM_FIRST) $(BATCH_SIZE) $$(($(RANDOM_FIRST) + $(PROGRAMS) - 1)))
-BATCH_HARNESS = $(call objects_of,tests/run/random.c) $(DEVICE_HARNESS)
+BATCH_HARNESS = $(call objects_of,tests/run/language/random.c) $(DEVICE_HARNESS)
 
 $(BUILD)/random/run/%.rk: $(GENERATOR)
 	$(Q)mkdir -p $(@D) && $< $* $(BATCH_SIZE) > $@

@@ -25,7 +25,7 @@ check-sanitized: stdlib $(patsubst %.rk,$(BUILD)/gen/%.o,$(wildcard tests/stdlib
 coverage:
 	$(Q)tests/support/coverage $(LLVM_BINDIR) $(SANITIZED) $(MIN_COVERAGE)
 
-THREAD_SUITES := $(patsubst tests/%.c,%,$(wildcard tests/runtime/*.c)) run/streams run/tune stdlib/sharded stdlib/threads
+THREAD_SUITES := $(patsubst tests/%.c,%,$(wildcard tests/runtime/*.c)) run/host/streams run/host/tune stdlib/sharded stdlib/threads
 
 check-threads: stdlib $$(foreach suite,$(THREAD_SUITES),$$(call kernels_of,tests/$$(suite),.o))
 	+$(Q)TSAN_OPTIONS=halt_on_error=1:die_after_fork=0:allocator_may_return_null=1 $(INSTRUMENTED_MAKE) BUILD=$(BUILD)/threads \

@@ -3,12 +3,12 @@
 suites_in = $(patsubst %.c,$(BUILD)/%,$(wildcard tests/$1/*.c))
 UNIT_SUITES := $(call suites_in,unit)
 RUNTIME_SUITES := $(call suites_in,runtime)
-RUN_SUITES := $(call suites_in,run)
+RUN_SUITES := $(call suites_in,run/*)
 STDLIB_SUITES := $(call suites_in,stdlib)
 # These are built at the lower optimisation levels too, as NAME-O0 and so on.
-LEVEL_NAMES := barriers cooperation defined host_fns memory planes
+LEVEL_NAMES := units/barriers units/cooperation numbers/defined host/host_fns language/memory units/planes
 LEVEL_SUITES := $(foreach name,$(LEVEL_NAMES),$(foreach level,0 1 2,$(BUILD)/tests/run/$(name)-O$(level)))
-LEVEL_SUITES += $(BUILD)/tests/run/random-O0
+LEVEL_SUITES += $(BUILD)/tests/run/language/random-O0
 DEVICE_SUITES := $(RUN_SUITES) $(STDLIB_SUITES)
 
 GPU_DEVICES ?= cuda:0 hip:0
@@ -17,10 +17,10 @@ RUN_SUITES_ON = LIT_PATHS='$(abspath $(BUILD)):$(LLVM_BINDIR)' tests/support/run
 
 # Where Check is a static library, so is what it needs: a bundled suite then runs on a machine that has neither.
 CHECK_LIBS = $(patsubst -lsubunit,-l:libsubunit.a,$(shell $(PKG_CONFIG) --libs check))
-TEST_FLAGS := -Itests -Itests/support -Istdlib/include
+TEST_FLAGS := -Itests -Itests/run -Itests/support -Istdlib/include
 TEST_HARNESS := $(call objects_of,tests/support/main.c tests/support/numbers.c)
 DEVICE_HARNESS := $(TEST_HARNESS) $(call objects_of,tests/support/device.c)
-LINK_RUNTIME := -L$(BUILD)/lib -Wl,-rpath,'$$ORIGIN/../../lib' -lruda
+LINK_RUNTIME := -L$(BUILD)/lib -Wl,-rpath,'$$ORIGIN/../../lib:$$ORIGIN/../../../lib' -lruda
 
 $(BUILD)/obj/tests/%.o: private PART_FLAGS = $(TEST_FLAGS) -iquote $(patsubst $(BUILD)/obj/%,$(BUILD)/gen/%,$(@D))
 $(BUILD)/obj/tests/unit/%.o: private PART_FLAGS = $(TEST_FLAGS) $(COMPILER_FLAGS)
@@ -30,8 +30,10 @@ $(BUILD)/obj/tests/runtime/%.o: private PART_FLAGS = $(TEST_FLAGS) -Iruntime
 kernels_of = $(addprefix $(BUILD)/gen/,$(addsuffix $2,$(basename $(wildcard $1.rk))))
 $(DEVICE_SUITES:$(BUILD)/%=$(BUILD)/obj/%.o): $(BUILD)/obj/%.o: $$(call kernels_of,$$*,.h)
 
+$(BUILD)/gen/tests/run/%: private MODULE_PATH = -I tests/run
+
 # These have code of their own for sm_90.
-SM_90_NAMES := async_copy cluster cmma image_map minifloat mma packed tensor_map
+SM_90_NAMES := $(patsubst tests/run/%.rk,%,$(wildcard tests/run/hardware/*.rk)) numbers/minifloat numbers/packed
 SM_90_TARGETS := sm_80,sm_90a,gfx90a,gfx942,gfx1100,cpu
 $(foreach kind,o h,$(SM_90_NAMES:%=$(BUILD)/gen/tests/run/%.$(kind))): private OWN_TARGETS = $(SM_90_TARGETS)
 
@@ -42,7 +44,7 @@ $(RUNTIME_SUITES): private LIBS = $(RUNTIME_LIBS)
 $(DEVICE_SUITES): $(DEVICE_HARNESS) | $(LIBRUDA)
 $(RUN_SUITES): private LIBS = $(LINK_RUNTIME)
 # Static, for a GPU machine that has no MPFR.
-$(BUILD)/tests/run/maths: private LIBS += -l:libmpfr.a -l:libgmp.a
+$(BUILD)/tests/run/numbers/maths: private LIBS += -l:libmpfr.a -l:libgmp.a
 $(STDLIB_SUITES): | $(LIBRUDASTD)
 $(STDLIB_SUITES): private LIBS = -lrudastd $(LINK_RUNTIME)
 
@@ -53,7 +55,7 @@ $(UNIT_SUITES) $(RUNTIME_SUITES) $(DEVICE_SUITES): $(BUILD)/%: $(BUILD)/obj/%.o 
 define at_level
 $$(BUILD)/gen/tests/run/%-O$1.o: tests/run/%.rk $$(BUILD)/gen/tests/run/%.o
 	$$(call step,RUDAC)
-	$$(Q)$$(RUDAC) $$(RUDAC_FLAGS) -O$1 $$< -o $$@
+	$$(Q)$$(RUDAC) $$(RUDAC_FLAGS) $$(MODULE_PATH) -O$1 $$< -o $$@
 
 $$(BUILD)/tests/run/%-O$1: $$(BUILD)/obj/tests/run/%.o $$(BUILD)/gen/tests/run/%-O$1.o $$(DEVICE_HARNESS) | $$(LIBRUDA)
 	$$(call step,LINK)
@@ -61,7 +63,7 @@ $$(BUILD)/tests/run/%-O$1: $$(BUILD)/obj/tests/run/%.o $$(BUILD)/gen/tests/run/%
 endef
 $(foreach level,0 1 2,$(eval $(call at_level,$(level))))
 
-# SUITES names some as `unit/lexer`, `run/planes` or `lit/driver`.
+# SUITES names some as `unit/lexer`, `run/units/planes` or `lit/driver`.
 SUITES ?= $(patsubst $(BUILD)/tests/%,%,$(UNIT_SUITES) $(RUNTIME_SUITES) $(DEVICE_SUITES) $(LEVEL_SUITES)) lit
 SUITE_PROGRAMS := $(addprefix $(BUILD)/tests/,$(filter-out lit lit/%,$(SUITES)))
 GPU_PROGRAMS := $(filter $(DEVICE_SUITES) $(LEVEL_SUITES),$(SUITE_PROGRAMS))
@@ -78,7 +80,7 @@ check-gpu: $(GPU_PROGRAMS)
 BUNDLE ?= $(BUILD)/bundle
 BUNDLED := $(GPU_PROGRAMS) $(filter $(RUNTIME_SUITES),$(SUITE_PROGRAMS)) $(LIBRUDA).$(SOVERSION) \
     $(if $(filter $(STDLIB_SUITES),$(GPU_PROGRAMS)),$(LIBRUDASTD).$(SOVERSION)) \
-    $(if $(filter run/examples,$(SUITES)),$(EXAMPLES))
+    $(if $(filter run/host/examples,$(SUITES)),$(EXAMPLES))
 
 bundle: $(BUNDLED:.$(SOVERSION)=)
 	$(Q)rm -rf $(BUNDLE)/lib $(BUNDLE)/tests/*/ && mkdir -p $(sort $(dir $(BUNDLED:$(BUILD)/%=$(BUNDLE)/%)))

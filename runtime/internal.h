@@ -224,7 +224,7 @@ void ruda_scratch_forget_kept(ruda_stream *stream);
 void ruda_scratch_sweep(ruda_stream *stream); // frees that of graphs that are gone
 void ruda_scratch_free(ruda_stream *stream);
 
-// tune.c and tune_trial.c
+// tune/
 ruda_status ruda_tune_from_environment(ruda_device *device);
 void ruda_tune_free(ruda_device *device);
 void ruda_trial_end(ruda_stream *stream);

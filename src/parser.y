@@ -16,7 +16,7 @@
 %initial-action { (void)yynerrs; }
 
 %code requires {
-#include "syntax.h"
+#include "syntax/syntax.h"
 }
 
 %code {

@@ -1,6 +1,6 @@
 // The back ends' front door: which targets a name means, and who makes each kind of output.
 #include "backend/backend.h"
-#include "backend/object.h"
+#include "backend/object/object.h"
 #include "backend/tool.h"
 
 #include <string.h>

@@ -4,7 +4,7 @@
 // that must not return. Both become a diagnostic here, in the program's terms.
 #include "backend/machine.h"
 
-#include "backend/maths.h"
+#include "backend/maths/maths.h"
 #include "backend/pipeline.h"
 #include "backend/tool.h"
 #include "lower/ir.h"

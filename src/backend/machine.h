@@ -4,23 +4,13 @@
 #pragma once
 
 #include "backend/target.h"
-
-typedef struct {
-    unsigned opt_level; // 0 to 3
-    bool debug_info, sanitize;
-} CodeOptions;
+#include "lower/lower.h"
 
 typedef enum {
     CODE_LLVM,   // optimised IR, as text
     CODE_ASM,    // PTX, or the processor's assembly
     CODE_BINARY, // what a loader takes: PTX, a linked HSACO, or a position-independent object file
 } CodeFormat;
-
-// In the arena, with a NUL after it that `size` does not count.
-typedef struct {
-    const char *data;
-    size_t size;
-} Bytes;
 
 typedef enum {
     CODE_OK,
@@ -42,12 +32,6 @@ void machine_close(Lowering *l);
 
 // Those three in turn.
 CodeStatus machine_finish(Lowering *l, CodeFormat format, Bytes *out);
-
-// What a launch must know about a compiled kernel, as in the runtime's `ruda_kernel`.
-typedef struct {
-    const char *symbol;
-    uint32_t static_shared_bytes, extra_shared_bytes, stack_bytes;
-} KernelInfo;
 
 // Kernels of one GPU program that share an image.
 typedef struct {

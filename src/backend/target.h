@@ -1,103 +1,7 @@
-// The one interface between lowering and a kind of processor, and the table of targets.
-//
-// A hook emits IR at the lowering's current position. One marked optional may be NULL.
+// The table of targets.
 #pragma once
 
-#include "sema/tree.h"
-
-#include <llvm-c/Core.h>
-
-typedef struct Lowering Lowering;
-typedef struct Target Target;
-
-// One plane shuffle of a value that was cut into i32 words. The hook replaces each word with the one received.
-typedef struct {
-    Builtin kind;         // BUILTIN_PLANE_SHUFFLE, _XOR, _UP or _DOWN
-    LLVMValueRef operand; // an i32: the lane, mask or distance
-    bool is_whole;        // every lane of the plane is there
-    LLVMValueRef *words;
-    uint32_t word_count;
-} Shuffle;
-
-// An atomic read-modify-write.
-typedef struct {
-    Builtin kind;     // from BUILTIN_ATOMIC_SWAP to BUILTIN_ATOMIC_XOR
-    const Type *type; // an int, a float or a vector of them
-    LLVMValueRef pointer, operand;
-    MemoryOrder order;
-    MemoryScope scope;
-    LLVMValueRef replacement; // of a compare-exchange, whose operand is the value expected
-} AtomicUpdate;
-
-typedef struct {
-    const char *triple;
-    void (*initialize)(void); // registers the back end with LLVM; called once, before any thread starts
-    const char *last_passes;  // optional: run after the optimiser, at every level
-
-    // Address spaces. 0 is the generic one, which can hold a pointer into any other.
-    unsigned global_space, shared_space, constant_space;
-    const char *scope_names[SCOPE_SYSTEM + 1]; // LLVM's, by MemoryScope; NULL is the system
-    bool fuses_halves;                         // its fma of f16, and of bf16 if it has that, rounds once
-
-    // `which` is BUILTIN_UNIT_POS, _RUDA_POS, _RUDA_DIM or _RUDA_COUNT, and `axis` 0 to 2. Gives an i32.
-    LLVMValueRef (*position)(Lowering *l, Builtin which, unsigned axis);
-    LLVMValueRef (*lane)(Lowering *l); // optional: a quicker UNIT_POS_PLANE
-    void (*sync_ruda)(Lowering *l);
-    void (*sync_plane)(Lowering *l);
-    void (*spin_pause)(Lowering *l);
-    void (*shuffle)(Lowering *l, const Shuffle *shuffle);
-    LLVMValueRef (*ballot)(Lowering *l, LLVMValueRef vote, bool is_whole); // from an i1 to an i64
-    // Optional, and called in pairs around a loop's body. `loop_latch` gets what `loop_head` gave, just before the jump
-    // back; it is skipped if the body never gets there.
-    uint32_t (*loop_head)(Lowering *l);
-    void (*loop_latch)(Lowering *l, uint32_t head);
-
-    // The address of a `shared` local, which lies `offset` bytes into the kernel's `l->shared_bytes`.
-    LLVMValueRef (*shared)(Lowering *l, const Local *local, uint64_t offset);
-    // The address of the launch's own shared memory. Sets `bytes` to its size, an i32.
-    LLVMValueRef (*dynamic_shared)(Lowering *l, LLVMValueRef *bytes);
-
-    // For a target with clusters. The second moves a generic pointer from the shared memory of the ruda at rank `from`
-    // to that at `to`, and sets `is_shared` to whether it did point there.
-    void (*sync_cluster)(Lowering *l);
-    LLVMValueRef (*cluster_shared)(Lowering *l, LLVMValueRef pointer, LLVMValueRef from, LLVMValueRef to,
-                                   LLVMValueRef *is_shared);
-
-    // Optional: an access to global memory with a hint, of 1, 2, 4, 8 or 16 bytes that are aligned to their size.
-    // `is_global` tests a generic pointer, and the other two get one into `global_space`.
-    LLVMValueRef (*is_global)(Lowering *l, LLVMValueRef pointer);
-    LLVMValueRef (*load_cached)(Lowering *l, LLVMTypeRef type, LLVMValueRef pointer, CacheHint hint);
-    void (*store_cached)(Lowering *l, LLVMValueRef value, LLVMValueRef pointer, CacheHint hint);
-
-    LLVMValueRef (*atomic_update)(Lowering *l, const AtomicUpdate *update); // optional: for lower_atomic_update
-    // Optional: one instruction for all the lanes of a vector. Gives NULL if there is none.
-    LLVMValueRef (*atomic_update_vector)(Lowering *l, const AtomicUpdate *update);
-    void (*after_atomic)(Lowering *l, LLVMValueRef read); // optional: a unit may be spinning on what an atomic read
-
-    // Optional: between i8 and f32, scalars or vectors. Either gives NULL for a format that has no instruction.
-    LLVMValueRef (*widen_minifloat)(Lowering *l, Primitive format, LLVMValueRef bytes);
-    LLVMValueRef (*round_to_minifloat)(Lowering *l, Primitive format, LLVMValueRef reals);
-
-    // The rest is for GPUs, whose kernels are LLVM functions with one parameter for each of the ABI's.
-    bool has_line_directives;   // line tables are directives in its assembly, not DWARF
-    bool needs_linking;         // its loader takes a shared object
-    unsigned param_space;       // of a parameter that is passed in memory
-    uint64_t max_static_shared; // a kernel with more keeps all its `shared` locals in dynamic shared memory
-    uint64_t max_param_bytes;   // 0 if the compiler knows no limit
-    void (*mark_kernel)(Lowering *l, const Function *kernel);
-    void (*mark_memory_param)(Lowering *l, LLVMAttributeIndex index, LLVMTypeRef bytes);
-    const char *(*features)(Lowering *l); // optional: LLVM's features for the finished module; NULL for none
-    void (*before_emission)(Lowering *l); // optional: last changes to the optimised module
-    const char *(*edit_text)(Lowering *l, const char *text); // optional, where all code is text: last changes to it
-} TargetOps;
-
-struct Target {
-    TargetFacts facts; // first, so that a Program's `target` leads here
-    const TargetOps *ops;
-    const char *chip; // LLVM's name for it
-    uint32_t ptx;     // the oldest PTX version to write for an NVIDIA chip, times ten
-    bool has_bf16;    // computes in bf16; elsewhere lowering holds one as an i16
-};
+#include "lower/target.h"
 
 extern const TargetOps nvptx_ops, amdgpu_ops, cpu_ops;
 
@@ -107,14 +11,6 @@ extern const uint32_t target_count;
 
 // The first row of that name, or NULL.
 const Target *target_find(const char *name);
-
-static inline const Target *target_of(const Program *program) {
-    return (const Target *)program->target;
-}
-
-static inline bool target_is_gpu(const Target *target) {
-    return target->facts.vendor != VENDOR_CPU;
-}
 
 // Readies LLVM for a target. Call it for each one in use, before any thread starts.
 void target_initialize(const Target *target);

@@ -4,7 +4,7 @@
 // for those the format will do.
 #include "driver/provenance.h"
 
-#include "backend/header.h"
+#include "backend/header/header.h"
 
 #include <elf.h>
 #include <stdbool.h>

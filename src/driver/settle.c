@@ -1,7 +1,7 @@
 // Settles what the command line left open: targets, output paths, the stubs' prefix, the stdlib.
 #include "driver/settle.h"
 
-#include "backend/header.h"
+#include "backend/header/header.h"
 #include "driver/outputs.h"
 
 #include <errno.h>

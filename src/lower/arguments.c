@@ -3,7 +3,6 @@
 // The parameters' types are walked twice: first to list the *buffers*, which are the references at any depth, and then
 // to check each, with the enums' tags deciding at run time which of them exist.
 #include "lower/arguments.h"
-#include "backend/c_abi.h"
 #include "lower/host.h"
 #include "lower/internal.h"
 
@@ -78,7 +77,7 @@ static LLVMValueRef describe_param(const Checks *checks, const Buffer *buffer) {
     const Type *element = type_referent(buffer->type);
     LLVMValueRef record =
         ir_record(l, VALUES(ir_text(l, buffer->name), ir_i32(l, (uint32_t)element->size),
-                            ir_i32(l, (uint32_t)element->align), ir_i32(l, (uint32_t)c_abi_dtype(element)),
+                            ir_i32(l, (uint32_t)element->align), ir_i32(l, (uint32_t)type_dtype(element)),
                             ir_i32(l, flags_of(buffer)), ir_i64(l, in_place_bits(checks, buffer))));
     return ir_constant(l, record);
 }

@@ -1,6 +1,18 @@
 // The built-ins that work lane by lane, and `select`.
-#include "backend/maths.h"
 #include "lower/internal.h"
+
+// The back end links in the definition. The function takes one `real`, or two for POWF, ATAN2, HYPOT and FMOD, or a
+// `real` and an i32 for POWI.
+static LLVMValueRef declare_maths(Lowering *l, Builtin builtin, LLVMTypeRef real) {
+    const char *symbol = arena_format(l->arena, "maths.%s.f%d", builtin_table[builtin].library,
+                                      LLVMGetTypeKind(real) == LLVMDoubleTypeKind ? 64 : 32);
+    LLVMValueRef function = LLVMGetNamedFunction(l->module, symbol);
+    if (function)
+        return function;
+    LLVMTypeRef params[] = {real, builtin == BUILTIN_POWI ? LLVMInt32TypeInContext(l->context) : real};
+    unsigned count = builtin >= BUILTIN_POWF ? 2 : 1;
+    return LLVMAddFunction(l->module, symbol, LLVMFunctionType(real, params, count, false));
+}
 
 enum { MAX_ARITY = 3 };
 
@@ -100,7 +112,7 @@ static LLVMValueRef lane_of(Lowering *l, LLVMValueRef value, uint32_t lane) {
 }
 
 static Val library_call(Lowering *l, Builtin builtin, const Type *type, const Val *args) {
-    LLVMValueRef function = maths_declare(l->module, builtin, type_lane(type)->size == 8 ? l->f64 : l->f32);
+    LLVMValueRef function = declare_maths(l, builtin, type_lane(type)->size == 8 ? l->f64 : l->f32);
     unsigned arity = LLVMCountParams(function);
     LLVMValueRef wide[2] = {float_widen(l, args[0])};
     if (arity > 1)

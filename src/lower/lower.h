@@ -7,7 +7,18 @@
 // This header is what the targets and the lowering of host fns build on; `ir.h` has the small tools.
 #pragma once
 
-#include "backend/machine.h"
+#include "lower/target.h"
+
+typedef struct {
+    unsigned opt_level; // 0 to 3
+    bool debug_info, sanitize;
+} CodeOptions;
+
+// What a launch must know about a compiled kernel, as in the runtime's `ruda_kernel`.
+typedef struct {
+    const char *symbol;
+    uint32_t static_shared_bytes, extra_shared_bytes, stack_bytes;
+} KernelInfo;
 
 typedef struct Val Val;
 typedef struct Place Place;

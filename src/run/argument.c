@@ -6,7 +6,6 @@
 // The outermost brackets of an argument may be left out, which spares the quotes in a shell.
 #include "run/argument.h"
 
-#include "backend/c_abi.h"
 #include "run/npy.h"
 #include "sema/comptime/number.h"
 #include "sema/minifloat.h"
@@ -86,10 +85,10 @@ static bool store_integer(const Reader *reader, const Type *type, __int128 value
     number_store(type, bytes, bits);
     return type->kind == TYPE_FLOAT
                ? isfinite(float_value(type, bits)) ||
-                     refuse(reader, "the range does not fit in %s", ruda_dtype_name(c_abi_dtype(type)))
+                     refuse(reader, "the range does not fit in %s", ruda_dtype_name(type_dtype(type)))
                : number_integer(type, number_load(type, bytes)) == value ||
                      refuse(reader, "%s does not fit in %s", integer_text(reader->arena, value),
-                            ruda_dtype_name(c_abi_dtype(type)));
+                            ruda_dtype_name(type_dtype(type)));
 }
 
 static bool read_float(const Reader *reader, const Type *type, const char *word, uint8_t *bytes) {
@@ -102,7 +101,7 @@ static bool read_float(const Reader *reader, const Type *type, const char *word,
     uint64_t bits = float_nearest(type, value);
     number_store(type, bytes, bits);
     return is_infinity || !isinf(float_value(type, bits)) ||
-           refuse(reader, "%s does not fit in %s", word, ruda_dtype_name(c_abi_dtype(type)));
+           refuse(reader, "%s does not fit in %s", word, ruda_dtype_name(type_dtype(type)));
 }
 
 static bool read_minifloat(const Reader *reader, const Type *type, const char *word, uint8_t *bytes) {
@@ -202,8 +201,8 @@ static bool add_axis(const Reader *reader, Array *array, uint64_t length) {
 
 // Items that are made of several lanes take up the file's last axis.
 static bool fold_lanes(const Reader *reader, const char *path, const Type *item, Array *array) {
-    const char *held = ruda_dtype_name(c_abi_dtype(array->item));
-    if (lane_dtype(item) != c_abi_dtype(array->item))
+    const char *held = ruda_dtype_name(type_dtype(array->item));
+    if (lane_dtype(item) != type_dtype(array->item))
         return refuse(reader, "`%s` holds %s, not %s", path, held, type_text(reader->arena, item));
     uint64_t lanes = item->size / array->item->size;
     if (lanes > 1 && (array->rank == 0 || array->shape[array->rank - 1] != lanes))
@@ -306,7 +305,7 @@ static bool read_array(Reader *reader, Array *array, bool is_single) {
 
 static bool read_reference(Reader *reader, const Type *type, uint8_t *bytes) {
     bool is_single = !type_is_slice(type) && !type_is_tensor(type);
-    Array array = {.item = c_abi_pointee(type)};
+    Array array = {.item = type_referent(type)};
     if (!read_array(reader, &array, is_single))
         return false;
     uint64_t count = array_count(&array);
@@ -365,7 +364,7 @@ static const char *with_brackets(Arena *arena, const char *word, const Type *typ
 
 bool argument_read(Session *session, const char *name, const char *word, const Type *type, uint8_t *bytes) {
     Arena *arena = session->arena;
-    bool is_path = type->kind == TYPE_REF && is_file(arena, word, c_abi_pointee(type));
+    bool is_path = type->kind == TYPE_REF && is_file(arena, word, type_referent(type));
     Reader reader = {session, arena, name, is_path ? word : with_brackets(arena, word, type), is_path};
     return read_value(&reader, type, bytes) && expect(&reader, '\0');
 }

@@ -1,8 +1,6 @@
 // Shapes, strides and dtypes of arrays.
 #include "run/array.h"
 
-#include "backend/c_abi.h"
-
 #include <string.h>
 
 #define SCALAR(kind_, name, bytes, signed_)                                                                            \
@@ -36,7 +34,7 @@ ruda_dtype lane_dtype(const Type *type) {
         return RUDA_U8;
     if (type->kind == TYPE_VECTOR || type->kind == TYPE_ARRAY || type->kind == TYPE_ATOMIC)
         return lane_dtype(type->element);
-    return type->kind == TYPE_STRUCT || type->kind == TYPE_TUPLE ? fields_dtype(type) : c_abi_dtype(type);
+    return type->kind == TYPE_STRUCT || type->kind == TYPE_TUPLE ? fields_dtype(type) : type_dtype(type);
 }
 
 bool array_size_fits(const Array *array) {
@@ -88,7 +86,7 @@ Array array_in_c_order(Arena *arena, Array array) {
 }
 
 ruda_tensor array_tensor(const Array *array, void *data) {
-    ruda_tensor tensor = {.data = data, .dtype = c_abi_dtype(array->item), .rank = array->rank};
+    ruda_tensor tensor = {.data = data, .dtype = type_dtype(array->item), .rank = array->rank};
     for (int axis = 0; axis < array->rank && axis < RUDA_MAX_RANK; axis++) {
         tensor.shape[axis] = (int64_t)array->shape[axis];
         tensor.strides[axis] = (int64_t)array_stride(array, axis);

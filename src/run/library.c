@@ -1,5 +1,4 @@
 // `rudac run std OPERATION`: calls librudastd, and gives the results the shapes and dtypes that NumPy would.
-#include "backend/c_abi.h"
 #include "run/argument.h"
 
 #include <dlfcn.h>

@@ -2,8 +2,6 @@
 // dict with three keys: {'descr': '<f4', 'fortran_order': False, 'shape': (2, 3), }
 #include "run/npy.h"
 
-#include "backend/c_abi.h"
-
 #include <ctype.h>
 #include <errno.h>
 #include <inttypes.h>
@@ -217,7 +215,7 @@ const char *npy_read(Arena *arena, const char *path, Array *array) {
 }
 
 static const char *header_for(Arena *arena, const Array *array) {
-    const char *shape = "", *code = codes[c_abi_dtype(array->item)];
+    const char *shape = "", *code = codes[type_dtype(array->item)];
     for (int axis = 0; axis < array->rank; axis++)
         shape = arena_format(arena, "%s%s%" PRIu64, shape, axis ? ", " : "", array->shape[axis]);
     return arena_format(arena, "{'descr': '%c%s', 'fortran_order': %s, 'shape': (%s%s), }",

@@ -1,7 +1,6 @@
 // NumPy's .npy files, versions 1.0 to 3.0.
 #pragma once
 
-#include "backend/machine.h"
 #include "run/array.h"
 
 // Both return NULL, or what is wrong, worded to follow the file's name.

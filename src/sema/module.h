@@ -1,7 +1,7 @@
 // Modules: the parsed files of one compilation, with every name resolved.
 #pragma once
 
-#include "ast.h"
+#include "syntax/ast.h"
 
 typedef struct Scope Scope;
 

@@ -67,3 +67,20 @@ const char *integer_text(Arena *arena, __int128 integer) {
     while (rest /= 10);
     return arena_format(arena, "%s%s", integer < 0 ? "-" : "", first);
 }
+
+ruda_dtype type_dtype(const Type *type) {
+    static const ruda_dtype dtypes[PRIMITIVE_COUNT] = {
+        [PRIMITIVE_I8] = RUDA_I8,     [PRIMITIVE_I16] = RUDA_I16,       [PRIMITIVE_I32] = RUDA_I32,
+        [PRIMITIVE_I64] = RUDA_I64,   [PRIMITIVE_ISIZE] = RUDA_I64,     [PRIMITIVE_U8] = RUDA_U8,
+        [PRIMITIVE_U16] = RUDA_U16,   [PRIMITIVE_U32] = RUDA_U32,       [PRIMITIVE_U64] = RUDA_U64,
+        [PRIMITIVE_F16] = RUDA_F16,   [PRIMITIVE_USIZE] = RUDA_U64,     [PRIMITIVE_BF16] = RUDA_BF16,
+        [PRIMITIVE_F32] = RUDA_F32,   [PRIMITIVE_F64] = RUDA_F64,       [PRIMITIVE_E4M3] = RUDA_E4M3,
+        [PRIMITIVE_E5M2] = RUDA_E5M2, [PRIMITIVE_E2M3] = RUDA_E2M3,     [PRIMITIVE_E3M2] = RUDA_E3M2,
+        [PRIMITIVE_E2M1] = RUDA_E2M1, [PRIMITIVE_E2M1X2] = RUDA_E2M1X2, [PRIMITIVE_UE8M0] = RUDA_UE8M0,
+    };
+    if (type->kind == TYPE_ATOMIC)
+        return type_dtype(type->element);
+    if (type->kind == TYPE_BOOL)
+        return RUDA_BOOL;
+    return type_is_scalar(type) ? dtypes[type->primitive] : RUDA_OPAQUE;
+}

@@ -4,7 +4,9 @@
 // which is C's on every target, and none is an ERROR, VARIABLE or VALUE.
 #pragma once
 
-#include "ast.h"
+#include "syntax/ast.h"
+
+#include <ruda/runtime.h>
 
 typedef struct Type Type;
 typedef LIST(const Type *) Types;
@@ -127,3 +129,6 @@ const char *integer_text(Arena *arena, __int128 integer);
 
 // `name<A, B>`, or `name` alone.
 const char *generic_text(Arena *arena, const char *name, Types args);
+
+// The dtype of a tensor with such elements.
+ruda_dtype type_dtype(const Type *type);

@@ -93,3 +93,9 @@ static inline void *list_reserve(Arena *arena, void *items, uint32_t count, uint
 // Declares `item` as a pointer to each item in turn. The list must not grow meanwhile.
 #define FOR_EACH(item, list)                                                                                           \
     for (__typeof__(*(list).items) *item = (list).items; (item) && (item) != (list).items + (list).count; (item)++)
+
+// In the arena, with a NUL after it that `size` does not count.
+typedef struct {
+    const char *data;
+    size_t size;
+} Bytes;

@@ -1,7 +1,7 @@
 // libFuzzer's entry point for the reader of tuning files.
 //
 // Besides not crashing, a text must give the same records with a byte order mark and CRLF as without.
-#include "tune.h"
+#include "tune/tune.h"
 
 #include <stdlib.h>
 #include <string.h>

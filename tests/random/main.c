@@ -1,4 +1,4 @@
-// `generate FIRST COUNT` prints a file of the programs with those numbers. tests/run/random.c runs it.
+// `generate FIRST COUNT` prints a file of the programs with those numbers. tests/run/language/random.c runs it.
 //
 // A program is some functions, and a kernel that calls the last of them for each unit. Every third kernel then has its
 // units cooperate. The first unit's call is also made at compile time, and for a file's first programs by the host fn.

@@ -1,5 +1,5 @@
 // The shape of the trees that the parser builds.
-#include "parse.h"
+#include "syntax/parse.h"
 #include "support/test.h"
 
 #include <string.h>

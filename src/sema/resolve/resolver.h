@@ -4,9 +4,9 @@
 // meets it, so modules may import each other in any order. Items and bodies are then resolved one module at a time.
 #pragma once
 
-#include "parse.h"
 #include "sema/resolve/resolve.h"
 #include "support/suggestion.h"
+#include "syntax/parse.h"
 
 typedef enum { BINDING_PENDING, BINDING_IN_PROGRESS, BINDING_DONE } BindingState;
 

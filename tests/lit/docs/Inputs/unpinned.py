@@ -10,7 +10,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 # Their strings are the text of generated code.
-GENERATORS = {"header_text.c", "header_types.c", "maths.c", "nvptx_memory.c", "nvptx_negation.c", "provenance.c"}
+GENERATORS = {"header/text.c", "header/types.c", "nvptx/memory.c", "nvptx/negation.c", "driver/provenance.c"}
 
 # The beginnings of strings that need no test.
 EXCUSED = (
@@ -72,7 +72,7 @@ def expectations(tests: Path) -> Iterator[str]:
 
 def messages(source: Path) -> Iterator[tuple[Path, int, str]]:
     for path in sorted(source.rglob("*.[chl]")):
-        if path.name in GENERATORS:
+        if f"{path.parent.name}/{path.name}" in GENERATORS:
             continue
         for line, text in c_strings(path):
             words = re.findall(r"[A-Za-z]{2,}", re.sub(DIRECTIVE, "", text))
