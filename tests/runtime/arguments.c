@@ -99,36 +99,63 @@ TEST(an_output_may_not_overlap_itself) {
     OK(pair(broadcast, &output, matrix(0, 0, 4, 0, 0)));
     OK(pair(broadcast, &atomic, matrix(0, 2, 4, 0, 1)));
     REFUSED(pair(broadcast, &output, matrix(0, 2, 4, 0, 1)), "its axis 0 has stride 0");
-    REFUSED(pair(broadcast, &output, matrix(0, 3, 3, 1, 1)), "9 elements share 5 places");
+    REFUSED(pair(broadcast, &output, matrix(0, 3, 3, 1, 1)), "its strides lead two elements to one place");
 }
 
-static ruda_tensor random_matrix(Random *random) {
-    int64_t draws[] = {random_between(random, -12, 12), random_between(random, 0, 4), random_between(random, 1, 4),
-                       random_between(random, -9, 9), random_between(random, -9, 9)};
-    return matrix((int)draws[0], draws[1], draws[2], draws[3], draws[4]);
+enum { ARENA_BYTES = 1 << 14 };
+static _Alignas(8) unsigned char arena[ARENA_BYTES];
+
+static ruda_tensor random_view(Random *random, ruda_dtype dtype) {
+    int64_t size = (int64_t)ruda_dtype_size(dtype), reach = random_between(random, 1, 40);
+    ruda_tensor view = {.data = arena + (ARENA_BYTES / 2) + (size * random_between(random, -30, 30)), .dtype = dtype};
+    view.rank = (int)random_between(random, 0, 4);
+    for (int axis = 0; axis < view.rank; axis++) {
+        view.shape[axis] = random_between(random, axis == 2 ? 0 : 1, 5);
+        view.strides[axis] = random_between(random, -reach, reach);
+    }
+    return view;
 }
 
-// Adds 1 at each element, and says whether any was already marked.
-static bool mark(const ruda_tensor *tensor) {
+// Sets the bytes of each element to `stamp`, and says whether any had it already.
+static bool mark(const ruda_tensor *view, int axis, int64_t offset, uint32_t *stamps, uint32_t stamp) {
     bool met = false;
-    for (int64_t row = 0; row < tensor->shape[0]; row++)
-        for (int64_t column = 0; column < tensor->shape[1]; column++)
-            met |= ((float *)tensor->data)[row * tensor->strides[0] + column * tensor->strides[1]]++ != 0;
+    int64_t size = (int64_t)ruda_dtype_size(view->dtype);
+    if (axis == view->rank) {
+        uint32_t *bytes = stamps + ((unsigned char *)view->data - arena) + (offset * size);
+        for (int64_t i = 0; i < size; i++) {
+            met |= bytes[i] == stamp;
+            bytes[i] = stamp;
+        }
+    }
+    for (int64_t i = 0; axis < view->rank && i < view->shape[axis]; i++)
+        met |= mark(view, axis + 1, offset + (i * view->strides[axis]), stamps, stamp);
     return met;
 }
 
-TEST(what_is_refused_really_overlaps) {
+static bool is_refused(ruda_tensor read, ruda_tensor written) {
+    uint32_t sizes[] = {(uint32_t)ruda_dtype_size(read.dtype), (uint32_t)ruda_dtype_size(written.dtype)};
+    const ruda_param params[] = {{"x", sizes[0], sizes[0], read.dtype, 0, 0},
+                                 {"out", sizes[1], sizes[1], written.dtype, RUDA_PARAM_MUTABLE, 0}};
+    ruda_tensor_arg args[2];
+    OK(ruda_call_tensor(&call, &params[0], &read, &args[0]));
+    OK(ruda_call_tensor(&call, &params[1], &written, &args[1]));
+    ruda_buffer buffers[] = {{.param = &params[0], .tensor = &args[0]}, {.param = &params[1], .tensor = &args[1]}};
+    return ruda_call_disjoint(&call, buffers, 2) != RUDA_OK;
+}
+
+TEST(exactly_what_overlaps_is_refused) {
+    enum { CASES = 60000 };
+    static const ruda_dtype dtypes[] = {RUDA_U8, RUDA_F16, RUDA_F32, RUDA_F64};
+    static uint32_t stamps[ARENA_BYTES];
     Random random = {3};
     int refused = 0;
-    for (int i = 0; i < 50000; i++) {
-        ruda_tensor read = random_matrix(&random), written = random_matrix(&random);
-        if (pair(read, &output, written) == RUDA_OK)
-            continue;
-        refused++;
-        memset(memory, 0, sizeof memory);
-        mark(&read);
-        if (!mark(&written))
-            ck_abort_msg("case %d: %s", i, ruda_last_error());
+    for (uint32_t i = 1; i <= CASES; i++) {
+        ruda_tensor read = random_view(&random, dtypes[i % 4]), written = random_view(&random, dtypes[i / 4 % 4]);
+        mark(&read, 0, 0, stamps, i);
+        bool overlaps = mark(&written, 0, 0, stamps, i);
+        if (is_refused(read, written) != overlaps)
+            ck_abort_msg("case %u: %s", i, overlaps ? "an overlap was accepted" : ruda_last_error());
+        refused += overlaps;
     }
-    ck_assert_int_gt(refused, 5000);
+    ck_assert(refused > CASES / 5 && refused < CASES * 4 / 5);
 }
