@@ -218,7 +218,7 @@ static const char *features(Lowering *l) {
     for (LLVMValueRef function = LLVMGetFirstFunction(l->module); function; function = LLVMGetNextFunction(function))
         if (LLVMGetIntrinsicID(function))
             version = version_for(LLVMGetValueName2(function, &(size_t){0}), version);
-    return version > l->target->ptx ? arena_format(l->arena, "+ptx%u", version) : NULL;
+    return arena_format(l->arena, "+ptx%u", version > l->target->ptx ? version : l->target->ptx);
 }
 
 const TargetOps nvptx_ops = {
