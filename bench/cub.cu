@@ -88,11 +88,13 @@ Call flat_call(const Job &job, cudaStream_t stream) {
 } // namespace
 
 Call cub_call(const Job &job, cudaStream_t stream) {
-    if (job.op == Op::Topk || job.op == Op::Cummax || !job.shape.strides.empty() || job.elements() > INT32_MAX)
+    bool is_plain = job.shape.strides.empty() && job.shape.other_axis < 0 && job.elements() <= INT32_MAX;
+    if (job.op == Op::Topk || job.op == Op::Cummax || job.op == Op::Var || !is_plain)
         return nullptr;
     if (job.elements() == size_t(job.length()))
         return flat_call(job, stream);
-    if (job.op != Op::Sum || job.shape.axis + 1 != int(job.shape.extents.size()))
+    if (job.op != Op::Sum || job.shape.axis + 1 != int(job.shape.extents.size()) ||
+        (job.dtype != RUDA_F32 && job.dtype != RUDA_BF16))
         return nullptr;
     return job.dtype == RUDA_F32 ? row_sum_call<float>(job, stream) : row_sum_call<__nv_bfloat16>(job, stream);
 }

@@ -12,13 +12,14 @@
 #include <unistd.h>
 
 static const char USAGE[] = "usage: gpu [--quick] [--plain] [--op A,B] [--dtype A,B] [--case A,B] [--group A,B]\n"
-                            "           [--shape 300x70x5:AXIS]... [--csv FILE] [--list] [--first-call]\n";
+                            "           [--shape 300x70x5:AXIS]... [--seed N] [--csv FILE] [--list] [--first-call]\n";
 
+constexpr int RANDOM_SHAPES = 200;
 static const char HEURISTICS_CHOICE[] = "100"; // in a tuning file, for std.reduce
 
 struct Options {
     bool quick = false, plain = false, list = false, first_call = false;
-    std::string ops, dtypes, cases, groups, csv;
+    std::string ops, dtypes, cases, groups, csv, seed = "2026";
     std::vector<Job> custom;
 };
 
@@ -63,6 +64,7 @@ static Options parse_options(int argc, char **argv) {
                                    {"first-call", 0, 0, 'f'},
                                    {"shape", 1, 0, 's'},
                                    {"csv", 1, 0, 'w'},
+                                   {"seed", 1, 0, 'r'},
                                    {}};
     Options options;
     std::map<int, bool *> flags = {
@@ -71,6 +73,7 @@ static Options parse_options(int argc, char **argv) {
                                           {'d', &options.dtypes},
                                           {'c', &options.cases},
                                           {'g', &options.groups},
+                                          {'r', &options.seed},
                                           {'w', &options.csv}};
     for (int key; (key = getopt_long(argc, argv, "", known, nullptr)) != -1;) {
         if (flags.count(key))
@@ -97,9 +100,16 @@ static bool admits(const std::string &filter, const std::string &name) {
     return filter.empty();
 }
 
+static std::vector<Job> all_jobs(const Options &options) {
+    std::vector<Job> jobs;
+    for (const auto &some : {standard_jobs(), model_jobs(), random_jobs(atoi(options.seed.c_str()), RANDOM_SHAPES)})
+        jobs.insert(jobs.end(), some.begin(), some.end());
+    return jobs;
+}
+
 static std::vector<Job> chosen_jobs(const Options &options) {
     std::vector<Job> jobs;
-    for (const Job &job : options.custom.empty() ? standard_jobs() : options.custom)
+    for (const Job &job : options.custom.empty() ? all_jobs(options) : options.custom)
         if (admits(options.ops, job.op_name()) && admits(options.dtypes, ruda_dtype_name(job.dtype)) &&
             admits(options.cases, job.shape.name) && admits(options.groups, job.group))
             jobs.push_back(job);
@@ -116,11 +126,11 @@ static std::string label(const Job &job) {
 
 // What pytorch.py reads, so that the cases are written down once.
 static void list(const std::vector<Job> &jobs) {
-    puts("group,case,op,dtype,out_dtype,bytes,axis,offset,shape,strides");
+    puts("group,case,op,dtype,out_dtype,bytes,axis,other_axis,offset,shape,strides");
     for (const Job &job : jobs) {
         ruda_tensor in = job.input(nullptr);
-        printf("%s,%s,%zu,%d,%ld", label(job).c_str(), ruda_dtype_name(job.out_dtype), job.in_bytes() + job.out_bytes(),
-               job.shape.axis, job.shape.offset);
+        printf("%s,%s,%zu,%d,%d,%ld", label(job).c_str(), ruda_dtype_name(job.out_dtype), job.in_bytes() + job.out_bytes(),
+               job.shape.axis, job.shape.other_axis, job.shape.offset);
         for (const int64_t *values : {in.shape, in.strides})
             for (int axis = 0; axis < in.rank; axis++)
                 printf("%c%ld", axis ? ' ' : ',', values[axis]);
@@ -139,8 +149,11 @@ static ruda_status run_ours(ruda_stream *stream, const Job &job, char *in_memory
     ruda_tensor in = job.input(in_memory), out = job.output(out_memory), indices = job.indices(out_memory);
     if (job.op == Op::Topk)
         return ruda_topk(stream, &in, &out, &indices, job.shape.axis, 0);
+    if (job.op == Op::Var)
+        return ruda_var(stream, &in, &out, job.shape.axis, 0, 0);
     ruda_op op = job.op == Op::Sum || job.op == Op::Cumsum ? RUDA_SUM : job.op == Op::Argmax ? RUDA_ARGMAX : RUDA_MAX;
-    return (job.is_scan() ? ruda_scan : ruda_reduce)(stream, op, &in, &out, job.shape.axis, 0);
+    int axis = job.shape.other_axis < 0 ? job.shape.axis : RUDA_AXES_OF_OUT;
+    return (job.is_scan() ? ruda_scan : ruda_reduce)(stream, op, &in, &out, axis, 0);
 }
 
 static Call users_call(const Job &job, ruda_stream *stream) {
@@ -176,7 +189,7 @@ struct Results {
 };
 
 static void print_name(const Job &job) {
-    printf("%-7s %-4s %-15s", job.op_name().c_str(), ruda_dtype_name(job.dtype), job.shape.name.c_str());
+    printf("%-7s %-4s %-24s", job.op_name().c_str(), ruda_dtype_name(job.dtype), job.shape.name.c_str());
 }
 
 struct Contest {
@@ -259,7 +272,7 @@ struct Contest {
             double us = enter(job, "cub", cub);
             printf("  cub %.2f (%.2fx)", us, us / our_us);
         }
-        if (job.op == Op::Cumsum && job.dtype == RUDA_F32 && job.group != "shapes" && job.length() >= 1 << 24) {
+        if (job.op == Op::Cumsum && job.dtype == RUDA_F32 && job.shape.extents.size() == 1 && job.group != "shapes" && job.length() >= 1 << 24) {
             count_changed_reruns(job, "ruda-changed", ours);
             count_changed_reruns(job, "cub-changed", cub);
         }
@@ -298,6 +311,8 @@ static int run_jobs(const Options &options, Results &results, const std::vector<
     }
     // These come last, for their many graphs. Only reductions tune.
     for (const Job &job : options.quick ? std::vector<Job>() : jobs) {
+        if (job.group == "random" || job.group == "models")
+            continue;
         contest.run_users(job);
         if (!job.is_scan() && job.op != Op::Topk && !options.plain)
             contest.run_tuned(job);

@@ -29,7 +29,7 @@ static const Shape SHAPES[] = {
 static const char *const TOPK_SHAPES[] = {"rows-256", "rows-long", "logits", "decode-64", "decode-1"};
 
 std::string Job::op_name() const {
-    static const char *const names[] = {"sum", "max", "argmax", "cumsum", "cummax", "top"};
+    static const char *const names[] = {"sum", "max", "argmax", "cumsum", "cummax", "var", "top"};
     return names[int(op)] + (op == Op::Topk ? std::to_string(k) : "");
 }
 
@@ -38,7 +38,7 @@ bool Job::is_scan() const {
 }
 
 int64_t Job::length() const {
-    return shape.extents[shape.axis];
+    return shape.extents[shape.axis] * (shape.other_axis < 0 ? 1 : shape.extents[shape.other_axis]);
 }
 
 size_t Job::elements() const {
@@ -72,11 +72,13 @@ size_t Job::out_bytes() const {
     return op == Op::Topk ? indices_offset() + outputs() * sizeof(int64_t) : outputs() * ruda_dtype_size(out_dtype);
 }
 
+// A `length` of 0 keeps the shape as it is.
 static ruda_tensor dense(const Shape &shape, int64_t length, char *data, ruda_dtype dtype) {
     ruda_tensor tensor = {data, dtype, int32_t(shape.extents.size()), {}, {}};
     int64_t stride = 1;
     for (int axis = tensor.rank - 1; axis >= 0; axis--) {
-        tensor.shape[axis] = axis == shape.axis ? length : shape.extents[axis];
+        bool is_along = length && (axis == shape.axis || axis == shape.other_axis);
+        tensor.shape[axis] = is_along ? length : shape.extents[axis];
         tensor.strides[axis] = stride;
         stride *= tensor.shape[axis];
     }
@@ -84,7 +86,7 @@ static ruda_tensor dense(const Shape &shape, int64_t length, char *data, ruda_dt
 }
 
 ruda_tensor Job::input(char *memory) const {
-    ruda_tensor tensor = dense(shape, length(), memory + shape.offset * ruda_dtype_size(dtype), dtype);
+    ruda_tensor tensor = dense(shape, 0, memory + shape.offset * ruda_dtype_size(dtype), dtype);
     std::copy(shape.strides.begin(), shape.strides.end(), tensor.strides);
     return tensor;
 }
@@ -128,6 +130,9 @@ std::vector<Job> standard_jobs() {
     for (auto &[dtype, sum_dtype] : sums)
         for (int log = 10; log <= 28; log += 2)
             add_flat(jobs, dtype, sum_dtype, log);
+    for (ruda_dtype dtype : {RUDA_BF16, RUDA_F32})
+        for (int log : {20, 25})
+            jobs.push_back({"flat", {"2^" + std::to_string(log), {int64_t(1) << log}}, Op::Var, dtype, dtype});
     for (const Shape &shape : SHAPES) {
         bool with_topk = false;
         for (const char *name : TOPK_SHAPES)

@@ -29,12 +29,13 @@ struct Shape {
     int axis = 0;
     std::vector<int64_t> strides = {}; // empty: contiguous
     int64_t offset = 0;                // of the first element, from an aligned address
+    int other_axis = -1;               // an earlier one that a sum reduces too
 };
 
-enum class Op { Sum, Max, Argmax, Cumsum, Cummax, Topk };
+enum class Op { Sum, Max, Argmax, Cumsum, Cummax, Var, Topk };
 
 struct Job {
-    std::string group; // "flat", "sizes" (flat too, for the plot only) or "shapes"
+    std::string group; // "flat", "sizes" (flat too, for the plot only), "shapes", "models" or "random"
     Shape shape;
     Op op;
     ruda_dtype dtype, out_dtype;
@@ -59,6 +60,10 @@ using Call = std::function<void(char *in, char *out)>;
 
 std::vector<Job> standard_jobs();
 std::vector<Job> jobs_on(const Shape &shape);
+
+// unseen.cu: shapes that no plan was set on.
+std::vector<Job> random_jobs(unsigned seed, int shapes);
+std::vector<Job> model_jobs();
 
 // cub.cu. The result is empty if CUB has nothing for the job.
 Call cub_call(const Job &job, cudaStream_t stream);

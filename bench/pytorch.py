@@ -45,8 +45,10 @@ class Job:
         if op.startswith("top"):
             k = int(op.removeprefix("top"))
             return lambda x: x.topk(k, axis)
+        axes = [a for a in (int(self.row["other_axis"]), axis) if a >= 0]
         functions: dict[str, Function] = {
-            "sum": lambda x: x.sum(axis, keepdim=True, dtype=dtype),
+            "var": lambda x: x.var(axis, keepdim=True, correction=0),
+            "sum": lambda x: x.sum(axes, keepdim=True, dtype=dtype),
             "max": lambda x: x.amax(axis, keepdim=True),
             "argmax": lambda x: x.argmax(axis, keepdim=True),
             "cumsum": lambda x: x.cumsum(axis, dtype=dtype),
@@ -54,6 +56,8 @@ class Job:
         return functions[op]
 
     def is_compiled(self) -> bool:
+        if self.row["group"] in ("random", "models"):
+            return False
         return self.row["op"] in ("sum", "argmax", "cumsum") or self.row["group"] == "flat"
 
     def is_small(self) -> bool:

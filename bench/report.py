@@ -47,12 +47,17 @@ def on_shapes(op: str) -> Callable[[Case], bool]:
     return lambda case: case.group == "shapes" and case.op.startswith(op)
 
 
+def in_group(group: str, *ops: str) -> Callable[[Case], bool]:
+    return lambda case: case.group == group and case.op in ops
+
+
 def is_large(case: Case) -> bool:
     return case.group == "flat" and case.name in ("2^24", "2^28")
 
 
 GOALS = [
-    Goal("Flat sum, max and argmax, five dtypes, 2^10 to 2^28", lambda c: c.group == "flat" and c.op != "cumsum"),
+    Goal("Flat sum, max and argmax, five dtypes, 2^10 to 2^28", in_group("flat", "sum", "max", "argmax")),
+    Goal("Flat variance", in_group("flat", "var")),
     Goal("Sum along an axis, f32 and bf16", on_shapes("sum")),
     Goal("Max, the same (eager PyTorch only)", on_shapes("max"), ("eager",)),
     Goal("Argmax, the same", on_shapes("argmax")),
@@ -60,6 +65,11 @@ GOALS = [
     Goal("Flat scan, f32, i32 and f64, 2^10 to 2^28", lambda c: is_flat_scan(c, ("f32", "i32", "f64"))),
     Goal("Flat scan, f16 and i8, 2^24 and 2^28", lambda c: is_flat_scan(c, ("f16", "i8")) and is_large(c)),
     Goal("Cumulative sum along an axis, f32 and bf16", on_shapes("cumsum")),
+    Goal("Random shapes: sum and max", in_group("random", "sum", "max")),
+    Goal("Random shapes: argmax", in_group("random", "argmax")),
+    Goal("Random shapes: cumulative sum", in_group("random", "cumsum")),
+    Goal("Shapes from models: sum, max and argmax", in_group("models", "sum", "max", "argmax")),
+    Goal("Shapes from models: cumulative sum", in_group("models", "cumsum")),
 ]
 
 

@@ -33,16 +33,21 @@ template <class T> __global__ void fill(T *memory, size_t count) {
     }
 }
 
+struct Axes {
+    int inner, other;
+};
+
 // One line of a tensor along the axis. A double holds each of the benchmark's values exactly.
 struct Line {
     const void *data;
     ruda_dtype dtype;
-    int64_t first = 0, stride;
+    int64_t first = 0, stride, length, other_stride;
 
-    __device__ Line(const ruda_tensor &tensor, int axis, size_t line)
-        : data(tensor.data), dtype(tensor.dtype), stride(tensor.strides[axis]) {
+    __device__ Line(const ruda_tensor &tensor, Axes axes, size_t line)
+        : data(tensor.data), dtype(tensor.dtype), stride(tensor.strides[axes.inner]), length(tensor.shape[axes.inner]),
+          other_stride(axes.other < 0 ? 0 : tensor.strides[axes.other]) {
         for (int a = tensor.rank - 1; a >= 0; a--) {
-            if (a != axis) {
+            if (a != axes.inner && a != axes.other) {
                 first += line % tensor.shape[a] * tensor.strides[a];
                 line /= tensor.shape[a];
             }
@@ -50,7 +55,7 @@ struct Line {
     }
 
     __device__ double operator[](int64_t index) const {
-        int64_t at = first + index * stride;
+        int64_t at = first + (index < length ? index * stride : index % length * stride + index / length * other_stride);
         switch (dtype) {
         case RUDA_I8:
             return ((const int8_t *)data)[at];
@@ -74,8 +79,10 @@ struct Summary {
     double sum = 0, max = -INFINITY;
     int64_t whole_sum = 0, argmax = 0;
     int64_t chosen = 0; // the elements that rank no lower than the last one that top-k gave
+    double squares = 0;
 
     __device__ void append(const Summary &later) {
+        squares += later.squares;
         sum += later.sum;
         whole_sum += later.whole_sum;
         chosen += later.chosen;
@@ -87,7 +94,7 @@ struct Summary {
 struct Problem {
     Op op;
     ruda_tensor in, out, indices;
-    int axis;
+    Axes axis;
     int64_t length, k, piece_length;
     size_t lines, pieces;
 };
@@ -116,6 +123,10 @@ __device__ bool is_sorted_selection(const Problem &p, size_t line) {
 __device__ bool result_agrees(const Problem &p, size_t line, double got, const Summary &want, int64_t count) {
     if (p.op == Op::Sum || p.op == Op::Cumsum)
         return sum_agrees(got, want, count, p.out.dtype);
+    if (p.op == Op::Var) {
+        double variance = (want.squares - want.sum * want.sum / count) / count;
+        return fabs(got - variance) <= (p.out.dtype == RUDA_F32 ? 1e-5 : 1e-2) * variance;
+    }
     if (p.op == Op::Topk)
         return want.chosen == p.k && is_sorted_selection(p, line);
     return got == (p.op == Op::Argmax ? double(want.argmax) : want.max);
@@ -132,7 +143,7 @@ __global__ void walk(const __grid_constant__ Problem p, Summary *summaries, int 
     Summary run = wrong && piece > 0 ? summaries[task - p.lines] : Summary{};
     for (int64_t i = piece * p.piece_length; i < min(int64_t(piece + 1) * p.piece_length, p.length); i++) {
         double x = in[i];
-        run.append({x, x, int64_t(x), i, x > last || (x == last && i <= last_index)});
+        run.append({x, x, int64_t(x), i, x > last || (x == last && i <= last_index), x * x});
         if (wrong && (is_scan || i == p.length - 1) && !result_agrees(p, line, out[is_scan ? i : 0], run, i + 1))
             *wrong = 1;
     }
@@ -191,7 +202,7 @@ void fill_random(char *memory, size_t bytes, ruda_dtype dtype, cudaStream_t stre
 bool is_correct(const Job &job, char *in, char *out, cudaStream_t stream) {
     static Summary *summaries = allocate<Summary>(MOST_SUMMARIES);
     int64_t length = job.length(), piece_length = std::max<int64_t>(1024, std::sqrt(length));
-    Problem p = {job.op, job.input(in), job.output(out), job.indices(out),        job.shape.axis,
+    Problem p = {job.op, job.input(in), job.output(out), job.indices(out),        {job.shape.axis, job.shape.other_axis},
                  length, job.k,         piece_length,    job.elements() / length, ceil_div(length, piece_length)};
     size_t blocks = ceil_div(p.lines * p.pieces, THREADS);
     if (p.pieces > 1) {

@@ -103,3 +103,10 @@ ruda_status check_operands(ruda_stream *stream, const char *function, ruda_op op
         return ruda_stream_fail(stream, RUDA_ERROR_INVALID_ARGUMENT, "%s was given NULL for out", function);
     return check_result(stream, op, in->dtype, out->dtype);
 }
+
+ruda_status check_no_flags(ruda_stream *stream, const char *function, unsigned flags) {
+    if (flags == 0)
+        return RUDA_OK;
+    return ruda_stream_fail(stream, RUDA_ERROR_INVALID_ARGUMENT, "%s takes no flags, but was given %#x", function,
+                            flags);
+}

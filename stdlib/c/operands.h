@@ -43,3 +43,12 @@ ruda_status check_input(ruda_stream *stream, const char *function, const ruda_te
 // Also refuses an unknown operation, a missing output, and a dtype that the operation does not give.
 ruda_status check_operands(ruda_stream *stream, const char *function, ruda_op op, const ruda_tensor *in,
                            const ruda_tensor *out);
+
+ruda_status check_no_flags(ruda_stream *stream, const char *function, unsigned flags);
+
+#define TRY(call)                                                                                                      \
+    do {                                                                                                               \
+        ruda_status status_ = (call);                                                                                  \
+        if (status_ != RUDA_OK)                                                                                        \
+            return status_;                                                                                            \
+    } while (0)

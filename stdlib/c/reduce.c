@@ -78,12 +78,8 @@ static ruda_status find_truth(Call call, bool is_all) {
 
 ruda_status ruda_reduce(ruda_stream *stream, ruda_op op, const ruda_tensor *in, const ruda_tensor *out, int axis,
                         unsigned flags) {
-    ruda_status status = check_operands(stream, "ruda_reduce", op, in, out);
-    if (status != RUDA_OK)
-        return status;
-    if (flags != 0)
-        return ruda_stream_fail(stream, RUDA_ERROR_INVALID_ARGUMENT, "ruda_reduce takes no flags, but was given %#x",
-                                flags);
+    TRY(check_operands(stream, "ruda_reduce", op, in, out));
+    TRY(check_no_flags(stream, "ruda_reduce", flags));
     Call call = {
         stream, op, in->dtype, tensor_as(in, dtype_shared(in->dtype)), tensor_as(out, dtype_shared(out->dtype)), axis};
     switch (op) {

@@ -42,6 +42,14 @@ enum { RUDA_SCAN_EXCLUSIVE = 1, RUDA_SCAN_REVERSE = 2, RUDA_TOPK_SMALLEST = 4 };
 RUDA_API ruda_status ruda_reduce(ruda_stream *stream, ruda_op op, const ruda_tensor *in, const ruda_tensor *out,
                                  int axis, unsigned flags);
 
+/* The sum of squared distances from the mean, over the count less `correction`. Dtypes and shapes are as for a mean. */
+RUDA_API ruda_status ruda_var(ruda_stream *stream, const ruda_tensor *in, const ruda_tensor *out, int axis,
+                              uint64_t correction, unsigned flags);
+
+/* ln(sum(exp(x))), with no overflow. Dtypes and shapes are as for a mean. */
+RUDA_API ruda_status ruda_logsumexp(ruda_stream *stream, const ruda_tensor *in, const ruda_tensor *out, int axis,
+                                    unsigned flags);
+
 /* `out` has the shape of `in`, and may be the same view. An exclusive scan starts with the identity. */
 RUDA_API ruda_status ruda_scan(ruda_stream *stream, ruda_op op, const ruda_tensor *in, const ruda_tensor *out, int axis,
                                unsigned flags);

@@ -55,7 +55,7 @@ static double float_min(double x, double y) {
 
 static double floored_remainder(double x, double y) {
     double rest = fmod(x, y);
-    return rest != 0 && signbit(rest) != signbit(y) ? rest + y : rest;
+    return copysign(rest != 0 && signbit(rest) != signbit(y) ? rest + y : rest, y);
 }
 
 static void expect_maths(Pair *p) {
