@@ -12,8 +12,8 @@ LEVEL_SUITES += $(BUILD)/tests/run/language/random-O0
 DEVICE_SUITES := $(RUN_SUITES) $(STDLIB_SUITES)
 
 GPU_DEVICES ?= cuda:0 hip:0
-DEVICES ?= cpu cpu:32 cpu:64 $(GPU_DEVICES)
-RUN_SUITES_ON = LIT_PATHS='$(abspath $(BUILD)):$(LLVM_BINDIR)' tests/support/run-suites
+DEVICES ?= cpu cpu:32 cpu:64 $(if $(SIMULATED),$(filter-out hip:%,$(GPU_DEVICES)) $(SIMULATED),$(GPU_DEVICES))
+RUN_SUITES_ON = LIT_PATHS='$(abspath $(BUILD)):$(LLVM_BINDIR)' SIMULATE='$(SIMULATE)' tests/support/run-suites
 
 # Where Check is a static library, so is what it needs: a bundled suite then runs on a machine that has neither.
 CHECK_LIBS = $(patsubst -lsubunit,-l:libsubunit.a,$(shell $(PKG_CONFIG) --libs check))
@@ -71,7 +71,7 @@ LIT_SUITES := $(filter lit lit/%,$(SUITES))
 LIT_NEEDS := $(if $(filter lit lit/install% lit/run%,$(LIT_SUITES)),all,$(if $(LIT_SUITES),compiler runtime))
 
 .PHONY: check check-gpu bundle
-check: $(SUITE_PROGRAMS) $(LIT_NEEDS)
+check: $(SUITE_PROGRAMS) $(LIT_NEEDS) $(if $(LIT_SUITES),simulator) $(if $(GPU_PROGRAMS),$(SIMULATOR_IF_USED))
 	@$(RUN_SUITES_ON) '$(DEVICES)' $(addprefix tests/,$(LIT_SUITES)) $(SUITE_PROGRAMS)
 
 check-gpu: $(GPU_PROGRAMS)

@@ -19,7 +19,8 @@ config.test_format = lit.formats.ShTest(execute_external=True)
 config.suffixes = [".rk", ".test"]
 config.excludes = ["Inputs"]
 config.test_exec_root = f"{build}/tests/lit"
-config.environment["PATH"] = os.pathsep.join([f"{build}/bin", f"{source}/tests/support", llvm, os.environ["PATH"]])
+folders = [f"{build}/bin", f"{build}/tests/simulator", f"{source}/tests/support", llvm]
+config.environment["PATH"] = os.pathsep.join([*folders, os.environ["PATH"]])
 config.environment["PKG_CONFIG_PATH"] = f"{build}/lib/pkgconfig"
 for name in ("ASAN_OPTIONS", "UBSAN_OPTIONS", "LLVM_PROFILE_FILE"):
     if name in os.environ:

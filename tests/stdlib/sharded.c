@@ -50,7 +50,7 @@ static int open_cpu_ranks(void) {
 
 // Returns how many there are, or 0 if the vendor's library is missing.
 static int open_ranks(void) {
-    if (!device_is_gpu())
+    if (device_is_cpu())
         return open_cpu_ranks();
     int count = open_cards(cards);
     ruda_status status = ruda_comm_create_all(cards, count, comms);

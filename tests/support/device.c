@@ -1,7 +1,7 @@
 // The device that a suite runs on, and its guarded buffers.
 //
 // On the CPU each test runs in a process of its own, with its own device. A GPU's driver starts slowly and does not
-// survive a fork, so there one process runs them all.
+// survive a fork, so there one process runs them all. A simulated card is opened once, and each test gets a copy.
 #include "device.h"
 
 #include <stdio.h>
@@ -21,8 +21,12 @@ ruda_device *device;
 ruda_stream *stream;
 static Buffer *buffers;
 
+bool device_is_cpu(void) {
+    return strncmp(device_name, "cpu", 3) == 0;
+}
+
 bool device_is_gpu(void) {
-    return strncmp(device_name, "cpu", 3) != 0;
+    return !device_is_cpu() && !getenv("SIMULATOR_CHIP");
 }
 
 int open_cards(ruda_device *cards[MAX_CARDS]) {
@@ -119,7 +123,7 @@ static void after_test(void) {
     OK(ruda_sync(stream));
     while (buffers)
         device_free(buffers->data);
-    if (!device_is_gpu()) {
+    if (device_is_cpu()) {
         ruda_device_close(device);
         device = NULL;
     }
@@ -128,10 +132,12 @@ static void after_test(void) {
 bool test_device_prepare(const char *name, TCase *tests, SRunner *runner) {
     device_name = name;
     tcase_add_checked_fixture(tests, before_test, after_test);
-    if (!device_is_gpu())
+    if (device_is_cpu())
         return true;
-    srunner_set_fork_status(runner, CK_NOFORK);
-    if (ruda_device_open(name, &device) != RUDA_ERROR_NO_DEVICE)
+    if (device_is_gpu())
+        srunner_set_fork_status(runner, CK_NOFORK);
+    // Only a real card may be absent: without the simulator, every test fails.
+    if (ruda_device_open(name, &device) != RUDA_ERROR_NO_DEVICE || !device_is_gpu())
         return true;
     puts(ruda_last_error());
     return false;

@@ -12,6 +12,8 @@ extern const char *device_name; // "cpu", "cpu:32", "cpu:64", "cuda:0" or "hip:0
 extern ruda_device *device;
 extern ruda_stream *stream;
 
+bool device_is_cpu(void);
+// A real card. A simulated one is as slow as the CPU, and takes the same sizes.
 bool device_is_gpu(void);
 
 enum { MAX_CARDS = 16 };

@@ -1,5 +1,5 @@
 // AMD GPUs, through code objects of version 5, or 6 for a generic target.
-#include "lower/ir.h"
+#include "backend/amdgpu/amdgpu.h"
 
 #include <llvm-c/Target.h>
 #include <string.h>
@@ -159,11 +159,26 @@ static void mark_memory_param(Lowering *l, LLVMAttributeIndex index, LLVMTypeRef
     ir_type_attribute(l, index, "byref", bytes);
 }
 
+static void finish_function(Lowering *l) {
+    // Device code cannot recurse. Unless told so, LLVM gives every kernel that calls a function a dynamic stack.
+    ir_attribute(l, l->function, IR_FUNCTION, "norecurse", 0);
+    // `last_passes` has put arrays into registers. Doing more of that would make phis that have no fence.
+    ir_text_attribute(l, IR_FUNCTION, "amdgpu-promote-alloca-to-vector-max-regs", "0");
+    amdgpu_add_fences(l);
+}
+
+static void before_emission(Lowering *l) {
+    for (l->function = LLVMGetFirstFunction(l->module); l->function; l->function = LLVMGetNextFunction(l->function))
+        if (!LLVMIsDeclaration(l->function))
+            finish_function(l);
+}
+
 const TargetOps amdgpu_ops = {
     .triple = "amdgcn-amd-amdhsa",
     .initialize = initialize,
-    // Finds which of the runtime's services a kernel does without. Otherwise it asks for all, and for registers.
-    .last_passes = "amdgpu-attributor",
+    // The first two make phis and blocks that need fences, and so come before the code generator would run them. The
+    // last finds which of the runtime's services a kernel does without. Otherwise it asks for all, and for registers.
+    .last_passes = "function(amdgpu-promote-alloca-to-vector,loop-simplify),amdgpu-attributor",
     .global_space = SPACE_GLOBAL,
     .shared_space = SPACE_SHARED,
     .constant_space = SPACE_CONSTANT,
@@ -186,4 +201,5 @@ const TargetOps amdgpu_ops = {
     .param_space = SPACE_CONSTANT,
     .mark_kernel = mark_kernel,
     .mark_memory_param = mark_memory_param,
+    .before_emission = before_emission,
 };

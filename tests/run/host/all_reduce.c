@@ -23,7 +23,7 @@ static void sum_ranks(ruda_device **cards, ruda_comm **comms, int count) {
 }
 
 TEST(every_card_gets_the_sum) {
-    if (!device_is_gpu())
+    if (device_is_cpu())
         SKIP("ranks on the CPU are tested under mpirun");
     ruda_device *cards[MAX_CARDS];
     ruda_comm *comms[MAX_CARDS];

@@ -86,5 +86,5 @@ TEST(the_device_and_its_target_agree_on_features) {
     for (size_t i = 0; i < LENGTH(names); i++)
         ck_assert_int_eq(has[i], ruda_device_has(device, names[i]));
     ck_assert(has[0] && !ruda_device_has(device, "no such thing"));
-    ck_assert(device_is_gpu() || (!has[1] && has[2]));
+    ck_assert(!device_is_cpu() || (!has[1] && has[2]));
 }

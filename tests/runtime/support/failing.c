@@ -3,10 +3,12 @@
 
 #include "fake_gpu.h"
 
+#include <check.h>
 #include <dlfcn.h>
 #include <errno.h>
 #include <glob.h>
 #include <pthread.h>
+#include <stdarg.h>
 #include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -62,6 +64,16 @@ void *permanent(size_t bytes) {
         abort();
     *block = __atomic_exchange_n(&chain, (void *)block, __ATOMIC_RELAXED);
     return (char *)block + LINK_BYTES;
+}
+
+void fake_abort(const char *format, ...) {
+    char message[256];
+    va_list args;
+    va_start(args, format);
+    vsnprintf(message, sizeof message, format, args);
+    va_end(args);
+    ck_abort_msg("%s", message);
+    abort();
 }
 
 static void *counted(void *memory) {

@@ -29,7 +29,7 @@ static int driver_version(int *version) {
 
 static int device_model(char *name, int size, int handle) {
     BEGIN();
-    snprintf(name, (size_t)size, "Fake %d", handle);
+    snprintf(name, (size_t)size, "%s %d", fake.model, handle);
     return fake_unlock(0);
 }
 
@@ -48,14 +48,14 @@ static int device_attribute(int *value, int attribute, int handle) {
         {5, INT32_MAX, 29, INT32_MAX},
         {6, 65535, 30, 65535},
         {7, 65535, 31, 65535},
-        {10, 32, 87, 64},
-        {16, 132, 63, 304},
+        {10, 32, 87, fake.hip_plane_dim},
+        {16, 132, 63, fake.hip_multiprocessors},
         {38, 50 << 20, 19, 4 << 20},
         {39, 2048, 57, 2048},
         {75, fake.compute_capability / 10, -1, 0},
         {76, fake.compute_capability % 10, -1, 0},
-        {81, 228 << 10, 10002, 64 << 10},
-        {97, 227 << 10, 74, 64 << 10},
+        {81, 228 << 10, 10002, fake.hip_shared_bytes},
+        {97, 227 << 10, 74, fake.hip_shared_bytes},
         {115, fake.has_pools, -1, 0},
     };
     EXPECT(handle < fake.device_count);

@@ -3,6 +3,7 @@
 // It is as strict and as lazy as a driver may be. Work waits in its stream until something waits for it, freed memory
 // faults, new memory is not zero, and a call without the right context, or one that would spoil a graph capture, ends
 // the test. It runs no device code: it checks a launch against the PTX or HSACO, and keeps the arguments.
+// tests/simulator is the same double, with kernels that run.
 #pragma once
 
 #include <ruda/module.h>
@@ -28,7 +29,8 @@ typedef struct Fake {
     // What a test may set, before it opens a device.
     FakeVendor vendor;
     int device_count, compute_capability, driver_version;
-    const char *gfx;
+    const char *model, *gfx;
+    int hip_plane_dim, hip_multiprocessors, hip_shared_bytes;
     const char *missing_symbol;
     const char *library;      // the path of the driver's library, if that is not on the loader's path
     const char *load_problem; // what dlerror says of a library that is there and does not load
@@ -63,7 +65,7 @@ void fake_make_current(int ordinal);
 int fake_current(void); // -1 for no context
 
 // For the double's own files.
+__attribute__((format(printf, 1, 2))) _Noreturn void fake_abort(const char *format, ...);
 void *fake_symbol(const char *name);
 bool ptx_find_kernel(const char *ptx, const char *name, FakeKernel *out);
-bool hsaco_is_for(const char *image, const char *gfx);
-bool hsaco_find_kernel(const char *image, const char *name, FakeKernel *out);
+bool amd_find_kernel(const char *image, const char *name, FakeKernel *out);

@@ -2,6 +2,7 @@
 #include "fake_api.h"
 
 #include "failing.h"
+#include "hsaco.h"
 
 #include <stdio.h>
 #include <string.h>
@@ -54,7 +55,7 @@ static int module_function(void **out, const Module *module, const char *name) {
     FakeKernel kernel = {.max_units = 1024};
     if (is_stand_in(module->image))
         kernel.static_shared_bytes = fake.stand_in_shared_bytes;
-    else if (!(is_cuda() ? ptx_find_kernel : hsaco_find_kernel)(module->image, name, &kernel))
+    else if (!(is_cuda() ? ptx_find_kernel : amd_find_kernel)(module->image, name, &kernel))
         return fake_unlock(NOT_FOUND);
     unsigned limit = is_cuda() ? DEFAULT_SHARED_BYTES : 64 << 10;
     Function *function = permanent(sizeof *function);
@@ -76,13 +77,10 @@ static int function_set_attribute(Function *function, int attribute, int value) 
 }
 
 static size_t keep_args(const Function *function, void **extra) {
-    size_t size = 0;
-    if (extra) {
-        EXPECT((uintptr_t)extra[0] == 1 && (uintptr_t)extra[2] == 2 && (uintptr_t)extra[4] == (is_cuda() ? 0 : 3));
-        size = *(size_t *)extra[3];
-        EXPECT(size <= FAKE_MAX_ARG_BYTES);
+    size_t size = fake_argument_bytes(extra);
+    EXPECT(size <= FAKE_MAX_ARG_BYTES);
+    if (size)
         memcpy(fake.last_args, extra[1], size);
-    }
     const FakeKernel *kernel = &function->kernel;
     unsigned last = kernel->param_count - 1;
     if (!is_stand_in(function->module->image))

@@ -3,7 +3,6 @@
 
 #include "failing.h"
 
-#include <check.h>
 #include <pthread.h>
 #include <string.h>
 #include <sys/mman.h>
@@ -14,7 +13,11 @@ Fake fake = {.device_count = FAKE_DEVICES,
              .compute_capability = 90,
              .driver_version = 12040,
              .hip_version = 60140091,
+             .model = "Fake",
              .gfx = "gfx942",
+             .hip_plane_dim = 64,
+             .hip_multiprocessors = 304,
+             .hip_shared_bytes = 64 << 10,
              .has_pools = true};
 
 typedef struct Allocation {
@@ -63,12 +66,12 @@ int fake_current(void) {
 // After an injected failure, the runtime may have been unable to set one.
 void fake_need_context(void) {
     if (fake_current() < 0 && !failure_happened())
-        ck_abort_msg("a driver call with no current context");
+        fake_abort("a driver call with no current context");
 }
 
 void fake_need_no_capture(const char *call) {
     if (open_captures && capture_mode != MODE_RELAXED)
-        ck_abort_msg("%s spoils a graph capture", call);
+        fake_abort("%s spoils a graph capture", call);
 }
 
 int *fake_capture_mode(void) {
@@ -81,7 +84,7 @@ void *fake_allocate(size_t bytes, bool on_host) {
         return NULL;
     char *memory = mmap(NULL, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     if (memory == MAP_FAILED)
-        ck_abort_msg("an allocation of %zu bytes", bytes);
+        fake_abort("an allocation of %zu bytes", bytes);
     Allocation *allocation = permanent(sizeof *allocation);
     *allocation = (Allocation){allocations, memset(memory, NEW_MEMORY, bytes), bytes, on_host, false};
     allocations = allocation;
@@ -99,10 +102,8 @@ static Allocation *find(const void *memory) {
 
 void fake_free(void *memory, bool on_host) {
     Allocation *allocation = find(memory);
-    if (!allocation || allocation->memory != memory || allocation->freed || allocation->on_host != on_host) {
-        ck_abort_msg("a bad free of %p", memory);
-        return;
-    }
+    if (!allocation || allocation->memory != memory || allocation->freed || allocation->on_host != on_host)
+        fake_abort("a bad free of %p", memory);
     allocation->freed = true;
     madvise(memory, allocation->bytes, MADV_DONTNEED);
     mprotect(memory, allocation->bytes, PROT_NONE);
@@ -112,7 +113,13 @@ void fake_free(void *memory, bool on_host) {
 void fake_need_memory(const void *memory, size_t bytes) {
     const Allocation *allocation = find(memory);
     if (!allocation || allocation->freed || (const char *)memory + bytes > allocation->memory + allocation->bytes)
-        ck_abort_msg("%zu bytes at %p are not the device's", bytes, memory);
+        fake_abort("%zu bytes at %p are not the device's", bytes, memory);
+}
+
+uintptr_t fake_extent(uintptr_t address, size_t *bytes) {
+    const Allocation *allocation = find((const void *)address);
+    *bytes = allocation && !allocation->freed ? allocation->bytes : 0;
+    return allocation ? (uintptr_t)allocation->memory : 0;
 }
 
 bool fake_is_pageable(const void *memory) {
@@ -145,9 +152,9 @@ FakeStream *fake_stream(void *native) {
         default_streams[device] = new_stream();
     FakeStream *stream = native ? native : default_streams[device];
     if (stream->destroyed)
-        ck_abort_msg("a stream is used after it was destroyed");
+        fake_abort("a stream is used after it was destroyed");
     if (stream->device >= 0 && stream->device != device && !failure_happened())
-        ck_abort_msg("a stream of device %d is used while device %d is current", stream->device, device);
+        fake_abort("a stream of device %d is used while device %d is current", stream->device, device);
     return stream;
 }
 
@@ -178,6 +185,8 @@ static void run(const Op *op) {
         fake_free(op->dst, false);
     else if (op->kind == OP_LAUNCH)
         run_kernel(op);
+    else if (op->kind == OP_CALL)
+        op->call(op->dst);
     else if (op->kind == OP_WAIT)
         fake_run_until(op->other, op->bytes);
 }
@@ -195,7 +204,7 @@ void fake_run_until(FakeStream *stream, size_t operations) {
 
 void fake_run_all(void) {
     if (open_captures)
-        ck_abort_msg("waiting for the whole device spoils a graph capture");
+        fake_abort("waiting for the whole device spoils a graph capture");
     for (FakeStream *stream = streams; stream; stream = stream->next)
         fake_run_until(stream, stream->queued);
 }

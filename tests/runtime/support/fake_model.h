@@ -5,7 +5,7 @@
 
 enum { FAKE_MEMORY_BYTES = 1 << 30 };
 
-typedef enum { OP_FILL, OP_COPY, OP_FREE, OP_LAUNCH, OP_RECORD, OP_WAIT } OpKind;
+typedef enum { OP_FILL, OP_COPY, OP_FREE, OP_LAUNCH, OP_CALL, OP_RECORD, OP_WAIT } OpKind;
 
 typedef struct Op {
     struct Op *next;
@@ -15,6 +15,7 @@ typedef struct Op {
     size_t bytes;
     unsigned char byte;
     ruda_cpu_context context;
+    void (*call)(void *dst);
     struct FakeStream *other; // OP_WAIT: runs until it has done `bytes` operations
     _Alignas(16) char args[128];
 } Op;
@@ -55,6 +56,7 @@ int *fake_capture_mode(void);
 void *fake_allocate(size_t bytes, bool on_host);
 void fake_free(void *memory, bool on_host);
 void fake_need_memory(const void *memory, size_t bytes);
+uintptr_t fake_extent(uintptr_t address, size_t *bytes); // of the live allocation there; 0 bytes if there is none
 bool fake_is_pageable(const void *memory);
 
 FakeStream *fake_stream(void *native);

@@ -1,0 +1,44 @@
+// Keeps each value that reaches a phi on its own path.
+//
+// StructurizeCFG hoists a phi's input out of an `else` block if it is a cast or otherwise free, and then takes the
+// branches for a plain if-else. Where they are not, another path's value is lost: llvm-project#183792. It leaves an
+// instruction whose operand is made in the same block, so each input passes through two annotations. Those cannot be
+// moved or merged, and become no code. Any input may be free by then, since the code generator makes casts of its own.
+#include "backend/amdgpu/amdgpu.h"
+
+#include <llvm-c/Target.h>
+
+static LLVMValueRef annotate(Lowering *l, LLVMValueRef integer) {
+    LLVMValueRef none = LLVMConstNull(l->ptr);
+    LLVMTypeRef overloads[] = {LLVMTypeOf(integer), l->ptr};
+    return ir_overloaded(l, "llvm.annotation", overloads, COUNT_OF(overloads), VALUES(integer, none, none, ir_i32(l, 0)));
+}
+
+static LLVMValueRef pin(Lowering *l, LLVMValueRef value) {
+    LLVMTypeRef type = LLVMTypeOf(value);
+    unsigned bits = (unsigned)LLVMSizeOfTypeInBits(LLVMGetModuleDataLayout(l->module), type);
+    LLVMTypeRef integer = LLVMIntTypeInContext(l->context, bits);
+    if (LLVMGetTypeKind(type) != LLVMPointerTypeKind)
+        return ir_bitcast(l, annotate(l, annotate(l, ir_bitcast(l, value, integer))), type);
+    LLVMValueRef address = annotate(l, annotate(l, LLVMBuildPtrToInt(l->builder, value, integer, "")));
+    return LLVMBuildIntToPtr(l->builder, address, type, "");
+}
+
+// A phi of vectors may be cut into lanes, whose extraction is free.
+static bool may_be_hoisted(LLVMValueRef input) {
+    LLVMTypeKind kind = LLVMGetTypeKind(LLVMTypeOf(input));
+    if (kind == LLVMVectorTypeKind)
+        return !LLVMIsConstant(input);
+    return kind != LLVMStructTypeKind && kind != LLVMArrayTypeKind && LLVMIsAInstruction(input) && !LLVMIsAPHINode(input);
+}
+
+void amdgpu_fence_phi(Lowering *l, LLVMValueRef instruction) {
+    for (unsigned i = 0; LLVMIsAPHINode(instruction) && i < LLVMCountIncoming(instruction); i++) {
+        LLVMValueRef input = LLVMGetIncomingValue(instruction, i);
+        LLVMValueRef jump = LLVMGetBasicBlockTerminator(LLVMGetIncomingBlock(instruction, i));
+        if (LLVMGetNumSuccessors(jump) == 1 && may_be_hoisted(input)) {
+            LLVMPositionBuilderBefore(l->builder, jump);
+            LLVMSetOperand(instruction, i, pin(l, input));
+        }
+    }
+}
