@@ -24,7 +24,7 @@ static void prepare_atomic(Instruction *instruction) {
 static void update(Wave *wave, const Instruction *instruction) {
     const Operand *operands = instruction->operands, *result = &operands[ACCESS_RESULT];
     unsigned bytes = bits_of(instruction->row->result) / 8;
-    FOR_ACTIVE(lane, wave) {
+    FOR_ACTIVE (lane, wave) {
         uint8_t *at = memory_at(wave, instruction, lane, instruction->modifiers[OFFSET], bytes);
         if ((uintptr_t)at % bytes)
             stop("an atomic of %u bytes is not aligned", bytes);

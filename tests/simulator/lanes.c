@@ -91,7 +91,7 @@ static void write_part(uint32_t *word, const Operand *part, uint64_t value) {
 
 static void swap(Wave *wave, const Instruction *instruction) {
     const Operand *a = &instruction->operands[0], *b = &instruction->operands[1];
-    FOR_ACTIVE(lane, wave) {
+    FOR_ACTIVE (lane, wave) {
         uint64_t from_a = operand_read(wave, a, lane), from_b = operand_read(wave, b, lane);
         write_part(&wave->v[a->index][lane], a, from_b);
         write_part(&wave->v[b->index][lane], b, from_a);
@@ -103,8 +103,8 @@ static void move_relative(Wave *wave, const Instruction *instruction) {
     Operand operands[] = {instruction->operands[0], instruction->operands[1]};
     Operand *moved = &operands[instruction->row->detail];
     moved->index = (uint16_t)((moved->index + wave->s[M0]) % VECTOR_REGISTERS);
-    FOR_ACTIVE(lane, wave)
-    wave->v[operands[0].index][lane] = (uint32_t)operand_read(wave, &operands[1], lane);
+    FOR_ACTIVE (lane, wave)
+        wave->v[operands[0].index][lane] = (uint32_t)operand_read(wave, &operands[1], lane);
 }
 
 static void start_indexing(Wave *wave, const Instruction *instruction) {

@@ -143,16 +143,16 @@ static inline void store_lane(const Wave *wave, unsigned index, unsigned lane, u
 
 static void load(Wave *wave, const Instruction *instruction) {
     unsigned detail = (unsigned)instruction->row->detail, index = instruction->operands[ACCESS_RESULT].index;
-    FOR_ACTIVE(lane, wave)
-    load_lane(wave, index, lane, memory_at(wave, instruction, lane, instruction->modifiers[OFFSET], detail & SIZE),
-              detail);
+    FOR_ACTIVE (lane, wave)
+        load_lane(wave, index, lane, memory_at(wave, instruction, lane, instruction->modifiers[OFFSET], detail & SIZE),
+                  detail);
 }
 
 static void store(Wave *wave, const Instruction *instruction) {
     unsigned detail = (unsigned)instruction->row->detail, index = instruction->operands[ACCESS_DATA].index;
-    FOR_ACTIVE(lane, wave)
-    store_lane(wave, index, lane, memory_at(wave, instruction, lane, instruction->modifiers[OFFSET], detail & SIZE),
-               detail);
+    FOR_ACTIVE (lane, wave)
+        store_lane(wave, index, lane, memory_at(wave, instruction, lane, instruction->modifiers[OFFSET], detail & SIZE),
+                   detail);
 }
 
 static uint8_t *one_of_two(Wave *wave, const Instruction *instruction, unsigned lane, Modifier offset) {
@@ -162,7 +162,7 @@ static uint8_t *one_of_two(Wave *wave, const Instruction *instruction, unsigned 
 
 static void load_two(Wave *wave, const Instruction *instruction) {
     unsigned bytes = instruction->row->detail & SIZE, index = instruction->operands[ACCESS_RESULT].index;
-    FOR_ACTIVE(lane, wave) {
+    FOR_ACTIVE (lane, wave) {
         const uint8_t *second = one_of_two(wave, instruction, lane, OFFSET1);
         load_lane(wave, index, lane, one_of_two(wave, instruction, lane, OFFSET0), bytes);
         load_lane(wave, index + (bytes / 4), lane, second, bytes);
@@ -172,7 +172,7 @@ static void load_two(Wave *wave, const Instruction *instruction) {
 static void store_two(Wave *wave, const Instruction *instruction) {
     unsigned bytes = instruction->row->detail & SIZE;
     const Operand *operands = instruction->operands;
-    FOR_ACTIVE(lane, wave) {
+    FOR_ACTIVE (lane, wave) {
         store_lane(wave, operands[ACCESS_DATA].index, lane, one_of_two(wave, instruction, lane, OFFSET0), bytes);
         store_lane(wave, operands[ACCESS_SECOND].index, lane, one_of_two(wave, instruction, lane, OFFSET1), bytes);
     }

@@ -37,10 +37,25 @@ static const struct {
                       {"ttmp", SCALAR_REGISTER, TTMP}};
 
 static const char *const modifier_names[MODIFIER_COUNT] = {
-    [OFFSET] = "offset",     [OFFSET0] = "offset0",   [OFFSET1] = "offset1", [CLAMP] = "clamp",
-    [MUL] = "mul",           [DIV] = "div",           [OP_SEL] = "op_sel",   [OP_SEL_HI] = "op_sel_hi",
-    [NEG_LO] = "neg_lo",     [NEG_HI] = "neg_hi",     [DST_SEL] = "dst_sel", [DST_UNUSED] = "dst_unused",
-    [SRC0_SEL] = "src0_sel", [SRC1_SEL] = "src1_sel", [BITOP3] = "bitop3", [ROW_MASK] = "row_mask", [BANK_MASK] = "bank_mask", [BOUND_CTRL] = "bound_ctrl", [FETCH_INACTIVE] = "fi",
+    [OFFSET] = "offset",
+    [OFFSET0] = "offset0",
+    [OFFSET1] = "offset1",
+    [CLAMP] = "clamp",
+    [MUL] = "mul",
+    [DIV] = "div",
+    [OP_SEL] = "op_sel",
+    [OP_SEL_HI] = "op_sel_hi",
+    [NEG_LO] = "neg_lo",
+    [NEG_HI] = "neg_hi",
+    [DST_SEL] = "dst_sel",
+    [DST_UNUSED] = "dst_unused",
+    [SRC0_SEL] = "src0_sel",
+    [SRC1_SEL] = "src1_sel",
+    [BITOP3] = "bitop3",
+    [ROW_MASK] = "row_mask",
+    [BANK_MASK] = "bank_mask",
+    [BOUND_CTRL] = "bound_ctrl",
+    [FETCH_INACTIVE] = "fi",
 };
 
 // These steer caches, or repeat what the operands say.

@@ -1,6 +1,7 @@
 // AMD GPUs, through code objects of version 5, or 6 for a generic target.
 #include "backend/amdgpu/amdgpu.h"
 
+#include <llvm-c/Support.h>
 #include <llvm-c/Target.h>
 #include <string.h>
 
@@ -25,6 +26,9 @@ static void initialize(void) {
     LLVMInitializeAMDGPUTargetMC();
     LLVMInitializeAMDGPUAsmPrinter();
     LLVMInitializeAMDGPUAsmParser();
+    // The pass that makes operands of a register's bytes spreads a sign too far: llvm-project#198491 and #218512.
+    static const char *const options[] = {"rudac", "-amdgpu-sdwa-peephole=false"};
+    LLVMParseCommandLineOptions(COUNT_OF(options), options, NULL);
 }
 
 static LLVMValueRef read_launch_value(Lowering *l, const char *base, LLVMTypeRef type, uint64_t offset) {
@@ -159,6 +163,15 @@ static void mark_memory_param(Lowering *l, LLVMAttributeIndex index, LLVMTypeRef
     ir_type_attribute(l, index, "byref", bytes);
 }
 
+// Parts of a chip that LLVM 22 uses wrongly, with no upstream report that is known:
+//
+// - registers of 16 bits, on gfx11: a pair of f16 loses a half that is the same in every lane;
+// - logic by truth table, on gfx950 and gfx1250: the table is wrong where an expression uses a value twice.
+static const char *features(Lowering *l) {
+    (void)l;
+    return "-real-true16,-bitop3-insts";
+}
+
 static void finish_function(Lowering *l) {
     // Device code cannot recurse. Unless told so, LLVM gives every kernel that calls a function a dynamic stack.
     ir_attribute(l, l->function, IR_FUNCTION, "norecurse", 0);
@@ -201,5 +214,6 @@ const TargetOps amdgpu_ops = {
     .param_space = SPACE_CONSTANT,
     .mark_kernel = mark_kernel,
     .mark_memory_param = mark_memory_param,
+    .features = features,
     .before_emission = before_emission,
 };

@@ -20,7 +20,7 @@ static bool may_have_ones(LLVMValueRef value, int depth) {
     if (LLVMIsConstant(value))
         return has_negative_word(value);
     LLVMOpcode opcode = LLVMIsAInstruction(value) && depth > 0 ? LLVMGetInstructionOpcode(value) : LLVMLoad;
-    if (opcode == LLVMLoad || opcode == LLVMMul || opcode == LLVMICmp || opcode == LLVMFCmp || opcode == LLVMPHI)
+    if (opcode == LLVMLoad || opcode == LLVMMul || opcode == LLVMICmp || opcode == LLVMFCmp)
         return false;
     if (opcode == LLVMAnd)
         return may_have_ones(LLVMGetOperand(value, 0), depth - 1) && may_have_ones(LLVMGetOperand(value, 1), depth - 1);
@@ -29,7 +29,7 @@ static bool may_have_ones(LLVMValueRef value, int depth) {
     bool shifts = opcode == LLVMShl || opcode == LLVMLShr || opcode == LLVMAShr;
     int count = shifts ? 1 : opcode == LLVMCall ? (int)LLVMGetNumArgOperands(value) : LLVMGetNumOperands(value);
     for (int i = 0; i < count; i++)
-        if (may_have_ones(LLVMGetOperand(value, i), depth - 1))
+        if (may_have_ones(LLVMGetOperand(value, i), opcode == LLVMPHI ? depth / 2 : depth - 1))
             return true;
     return false;
 }
@@ -37,7 +37,8 @@ static bool may_have_ones(LLVMValueRef value, int depth) {
 // A funnel shift ends in an `or`. Selection sees an integer constant's words in time.
 void amdgpu_fence_or(Lowering *l, LLVMValueRef instruction) {
     bool is_or = LLVMGetInstructionOpcode(instruction) == LLVMOr;
-    if (!(is_or || amdgpu_calls(instruction, "llvm.fsh")) || ir_size(l, LLVMTypeOf(instruction)) <= sizeof(uint32_t))
+    if (!(is_or || amdgpu_calls(instruction, "llvm.fsh")) || amdgpu_lane_bits(instruction) % 8 ||
+        ir_size(l, LLVMTypeOf(instruction)) <= sizeof(uint32_t))
         return;
     for (unsigned i = 0; i < 2; i++) {
         LLVMValueRef operand = LLVMGetOperand(instruction, i);

@@ -11,7 +11,8 @@
 static LLVMValueRef annotate(Lowering *l, LLVMValueRef integer) {
     LLVMValueRef none = LLVMConstNull(l->ptr);
     LLVMTypeRef overloads[] = {LLVMTypeOf(integer), l->ptr};
-    return ir_overloaded(l, "llvm.annotation", overloads, COUNT_OF(overloads), VALUES(integer, none, none, ir_i32(l, 0)));
+    return ir_overloaded(l, "llvm.annotation", overloads, COUNT_OF(overloads),
+                         VALUES(integer, none, none, ir_i32(l, 0)));
 }
 
 static LLVMValueRef pin(Lowering *l, LLVMValueRef value) {
@@ -29,7 +30,8 @@ static bool may_be_hoisted(LLVMValueRef input) {
     LLVMTypeKind kind = LLVMGetTypeKind(LLVMTypeOf(input));
     if (kind == LLVMVectorTypeKind)
         return !LLVMIsConstant(input);
-    return kind != LLVMStructTypeKind && kind != LLVMArrayTypeKind && LLVMIsAInstruction(input) && !LLVMIsAPHINode(input);
+    return kind != LLVMStructTypeKind && kind != LLVMArrayTypeKind && LLVMIsAInstruction(input) &&
+           !LLVMIsAPHINode(input);
 }
 
 void amdgpu_fence_phi(Lowering *l, LLVMValueRef instruction) {

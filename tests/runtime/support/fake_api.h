@@ -16,7 +16,7 @@ enum { NOT_FOUND = 500, NOT_READY = 600, DEFAULT_SHARED_BYTES = 48 << 10 };
 #define EXPECT(condition)                                                                                              \
     do {                                                                                                               \
         if (!(condition))                                                                                              \
-            fake_abort("the driver expects %s", #condition);                                                         \
+            fake_abort("the driver expects %s", #condition);                                                           \
     } while (0)
 
 static inline bool is_cuda(void) {
