@@ -71,14 +71,14 @@ TEST(a_product_with_a_zero_is_zero_though_the_rest_overflows) {
     float *out = floats(1, COUNT);
     ruda_tensor x = vector_of(upload(host, sizeof host), RUDA_F32, COUNT, 1);
     ruda_tensor total = vector_of(out, RUDA_F32, 1, 1), running = vector_of(out, RUDA_F32, COUNT, 1);
-    OK(ruda_reduce(stream, RUDA_PROD, &x, &total, 0));
+    OK(ruda_reduce(stream, RUDA_PROD, &x, &total, 0, 0));
     ck_assert(result_at(RUDA_F32, out, 0) == 0);
     OK(ruda_scan(stream, RUDA_PROD, &x, &running, 0, 0));
     for (int i = 0; i < COUNT; i++)
         ck_assert(result_at(RUDA_F32, out, i) == 0);
 }
 
-TEST(a_sum_of_finite_accuracy_is_never_nan) {
+TEST(a_sum_of_finite_numbers_is_never_nan) {
     enum { COUNT = 4096 };
     static float host[COUNT];
     for (int i = 0; i < COUNT; i++)
@@ -86,7 +86,7 @@ TEST(a_sum_of_finite_accuracy_is_never_nan) {
     float *out = floats(1, COUNT);
     ruda_tensor x = vector_of(upload(host, sizeof host), RUDA_F32, COUNT, 1);
     ruda_tensor total = vector_of(out, RUDA_F32, 1, 1), running = vector_of(out, RUDA_F32, COUNT, 1);
-    OK(ruda_reduce(stream, RUDA_SUM, &x, &total, 0));
+    OK(ruda_reduce(stream, RUDA_SUM, &x, &total, 0, 0));
     ck_assert(!isnan(result_at(RUDA_F32, out, 0)));
     OK(ruda_scan(stream, RUDA_SUM, &x, &running, 0, 0));
     download(host, out, sizeof host);
@@ -98,7 +98,7 @@ TEST(zeros_add_up_as_in_numpy) {
     float *out = floats(1, 3);
     ruda_tensor x = vector_of(floats(-0.0F, 3), RUDA_F32, 3, 1);
     ruda_tensor total = vector_of(out, RUDA_F32, 1, 1), running = vector_of(out, RUDA_F32, 3, 1);
-    OK(ruda_reduce(stream, RUDA_SUM, &x, &total, 0));
+    OK(ruda_reduce(stream, RUDA_SUM, &x, &total, 0, 0));
     ck_assert(!signbit(result_at(RUDA_F32, out, 0)));
     OK(ruda_scan(stream, RUDA_SUM, &x, &running, 0, 0));
     ck_assert(signbit(result_at(RUDA_F32, out, 0)) && signbit(result_at(RUDA_F32, out, 2)));

@@ -10,7 +10,9 @@ from collections.abc import Iterator
 from pathlib import Path
 
 # Their strings are the text of generated code.
-GENERATORS = {"header/text.c", "header/types.c", "nvptx/memory.c", "nvptx/negation.c", "driver/provenance.c"}
+GENERATORS = {
+    "maths/maths.c", "header/text.c", "header/types.c", "nvptx/memory.c", "nvptx/negation.c", "driver/provenance.c",
+}
 
 # The beginnings of strings that need no test.
 EXCUSED = (
