@@ -200,7 +200,8 @@ Value right_operand(Generator *g, Operator op, const Type *type) {
 static Value binary(Generator *g, const Type *type, bool is_hinted) {
     Operator op = any_operator(g, type);
     say(g, "(");
-    Value left = expression(g, type, is_hinted);
+    // A quotient of bare integer literals stays an integer, if its own statement does not make it a float.
+    Value left = expression(g, type, is_hinted && (op != DIV || is_integer(lane_of(type))));
     say(g, " %s ", operator_texts[op]);
     Value right = right_operand(g, op, type);
     say(g, ")");
