@@ -12,12 +12,17 @@ typedef ruda_status IntProduct(ruda_stream *, ruda_grid, uint32_t, uint32_t, uin
 static const struct Product {
     FloatProduct *floats;
     IntProduct *ints;
-    int n, k, a_low, a_high, b_limit;
+    int n, k, a_low, a_high, b_low, b_high;
 } products[] = {
-    {cmma_halves, NULL, 16, 16, -99, 99, 99},      {cmma_brains, NULL, 16, 16, -99, 99, 99},
-    {cmma_singles, NULL, 16, 8, -999, 999, 999},   {cmma_narrow_halves, NULL, 8, 16, -99, 99, 99},
-    {cmma_fp8, NULL, 8, 32, -15, 15, 7},           {NULL, cmma_bytes, 16, 16, -128, 127, 127},
-    {NULL, cmma_mixed_bytes, 16, 32, 0, 255, 127},
+    {cmma_halves, NULL, 16, 16, -99, 99, -99, 99},
+    {cmma_brains, NULL, 16, 16, -99, 99, -99, 99},
+    {cmma_singles, NULL, 16, 8, -999, 999, -999, 999},
+    {cmma_narrow_halves, NULL, 8, 16, -99, 99, -99, 99},
+    {cmma_fp8, NULL, 8, 32, -15, 15, -7, 7},
+    {cmma_shallow_fp8, NULL, 16, 16, -7, 7, -15, 15},
+    {NULL, cmma_bytes, 16, 16, -128, 127, -127, 127},
+    {NULL, cmma_mixed_bytes, 16, 32, 0, 255, -127, 127},
+    {NULL, cmma_unsigned_bytes, 8, 16, 0, 255, 0, 255},
 };
 
 static ruda_grid one_plane(void) {
@@ -38,7 +43,7 @@ static void check_product(const struct Product *p, uint32_t layouts, int stride,
     Random random = {layouts};
     float a[ROOM], b[ROOM], wanted[ROOM];
     float *left = random_integers(a, ROOM, &random, p->a_low, p->a_high);
-    float *right = random_integers(b, ROOM, &random, -p->b_limit, p->b_limit);
+    float *right = random_integers(b, ROOM, &random, p->b_low, p->b_high);
     union {
         float real;
         int32_t integer;
