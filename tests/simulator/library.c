@@ -1,7 +1,7 @@
 // The simulator as libamdhip64.so.7.
 //
-// Devices, memory, streams and events are those of the runtime's driver double, in tests/runtime/support. So work waits
-// in its stream until something waits for it, and freed memory faults. This file adds modules and launches that run.
+// Devices, memory, streams and events are those of the runtime's driver double, in tests/runtime/support. This file adds
+// modules, and launches that run. Work is done as it is queued, since a program may wait for it by watching memory.
 #include "runtime/support/failing.h"
 #include "runtime/support/fake_api.h"
 #include "values.h"
@@ -12,6 +12,7 @@
 #include <stdlib.h>
 
 enum { ALIGNMENT = 64, KIB = 1024, GFX1250 = 0x1250 };
+enum { INSTRUCTIONS_PER_MILLISECOND = 1000 }; // so that a tuner finds more work slower
 
 Chip chip;
 
@@ -36,6 +37,7 @@ __attribute__((constructor)) static void start(void) {
     schedule_seed(strtoull(setting("SIMULATOR_SEED", "1"), NULL, 10));
     fake.vendor = FAKE_HIP;
     fake.device_count = 1;
+    fake.is_eager = true;
     fake.model = "Simulated card";
     fake.gfx = chip.name;
     fake.hip_plane_dim = (int)chip.lanes;
@@ -85,7 +87,6 @@ static int load(Module **out, const char *image) {
 
 static int unload(Module *module) {
     fake_begin_release();
-    fake_run_all();
     module_free(module);
     return fake_unlock(0);
 }
@@ -109,11 +110,6 @@ static int kernel_attribute(int *value, int attribute, const Kernel *kernel) {
     return answer(value, (int)(attribute ? kernel->about.static_shared_bytes : kernel->about.max_units));
 }
 
-static void run_once(void *dispatch) {
-    dispatch_run(dispatch);
-    free(dispatch);
-}
-
 static int launch(const Kernel *kernel, unsigned count_x, unsigned count_y, unsigned count_z, unsigned dim_x,
                   unsigned dim_y, unsigned dim_z, unsigned shared_bytes, void *native, void **params, void **extra) {
     BEGIN();
@@ -122,7 +118,9 @@ static int launch(const Kernel *kernel, unsigned count_x, unsigned count_y, unsi
     size_t size = fake_argument_bytes(extra);
     const uint32_t count[] = {count_x, count_y, count_z}, dim[] = {dim_x, dim_y, dim_z};
     Dispatch *dispatch = dispatch_create(kernel, count, dim, shared_bytes, size ? extra[1] : NULL, size);
-    fake_queue(native, (Op){.kind = OP_CALL, .call = run_once, .dst = dispatch});
+    fake_queue(native, (Op){.kind = OP_RECORD});
+    fake_stream(native)->kernel_milliseconds += (double)dispatch_run(dispatch) / INSTRUCTIONS_PER_MILLISECOND;
+    free(dispatch);
     return fake_unlock(0);
 }
 

@@ -15,7 +15,7 @@ typedef struct {
 } Multiprocessor;
 
 static Multiprocessor multiprocessors[MULTIPROCESSORS];
-static uint64_t random_state;
+static uint64_t random_state, executed;
 
 // For messages.
 static const Dispatch *running;
@@ -53,7 +53,7 @@ static void take_turn(Wave *wave, Module *module, unsigned vgprs) {
     wave->is_waiting &= wave->arrival_phase == wave->ruda->phase;
     wave->yields = wave->has_ended || wave->is_waiting;
     current_wave = wave;
-    for (unsigned left = wave->yields ? 0 : turn_length(); left && !wave->yields; left--) {
+    for (unsigned left = wave->yields ? 0 : turn_length(); left && !wave->yields; left--, executed++) {
         uint64_t offset = current_offset = wave->pc - (uintptr_t)module->base;
         if (offset >= module->bytes)
             stop("the wave has jumped out of its module");
@@ -109,13 +109,15 @@ static void run_rudas(const Dispatch *dispatch) {
 }
 
 // The host's floats do the arithmetic, so the caller's own mode is set aside.
-void dispatch_run(const Dispatch *dispatch) {
+uint64_t dispatch_run(const Dispatch *dispatch) {
     fenv_t callers;
     fegetenv(&callers);
     fesetenv(FE_DFL_ENV);
     running = dispatch;
+    executed = 0;
     memory_begin(dispatch);
     run_rudas(dispatch);
     current_wave = NULL;
     fesetenv(&callers);
+    return executed;
 }

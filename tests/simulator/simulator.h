@@ -250,7 +250,7 @@ void wave_start(Wave *wave, const Dispatch *dispatch, uint32_t first_unit);
 // schedule.c
 enum { MULTIPROCESSORS = 4 };
 void schedule_seed(uint64_t seed);
-void dispatch_run(const Dispatch *dispatch);
+uint64_t dispatch_run(const Dispatch *dispatch); // gives the number of instructions
 
 // memory.c: forgets what was valid, and makes the dispatch's own memory so.
 void memory_begin(const Dispatch *dispatch);

@@ -296,6 +296,7 @@ static int graph_retain(FakeGraph *graph, UserObject *object, unsigned reference
 typedef struct Event {
     FakeStream *stream;
     size_t operations;
+    double milliseconds;
 } Event;
 
 static int event_create(void **out, unsigned flags) {
@@ -320,6 +321,7 @@ static int event_record(Event *event, void *native) {
     fake_queue(native, (Op){.kind = OP_RECORD});
     event->stream = fake_stream(native);
     event->operations = event->stream->queued;
+    event->milliseconds = (double)event->operations + event->stream->kernel_milliseconds; // 1 for each operation
     return fake_unlock(0);
 }
 
@@ -339,10 +341,9 @@ static int event_sync(const Event *event) {
     return fake_unlock(0);
 }
 
-// Each operation takes a millisecond.
 static int event_elapsed(float *milliseconds, const Event *start, const Event *end) {
     BEGIN();
-    *milliseconds = (float)end->operations - (float)start->operations;
+    *milliseconds = (float)(end->milliseconds - start->milliseconds);
     return fake_unlock(is_done(start) && is_done(end) ? 0 : NOT_READY);
 }
 

@@ -37,6 +37,7 @@ typedef struct Fake {
     int init_result, hip_version;
     bool has_kfd;
     bool has_pools;
+    bool is_eager; // work is done as soon as it is queued
     unsigned stand_in_shared_bytes;
     ruda_cpu_entry stand_in;
     void *(*collective_symbol)(const char *name); // stands for NCCL or RCCL

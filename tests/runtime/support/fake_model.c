@@ -166,6 +166,8 @@ void fake_queue(void *native, Op op) {
     *list->last = copy;
     list->last = &copy->next;
     stream->queued += !stream->capture;
+    if (fake.is_eager)
+        fake_run_until(stream, stream->queued);
 }
 
 static void run_kernel(const Op *op) {
@@ -185,8 +187,6 @@ static void run(const Op *op) {
         fake_free(op->dst, false);
     else if (op->kind == OP_LAUNCH)
         run_kernel(op);
-    else if (op->kind == OP_CALL)
-        op->call(op->dst);
     else if (op->kind == OP_WAIT)
         fake_run_until(op->other, op->bytes);
 }

@@ -5,7 +5,7 @@
 
 enum { FAKE_MEMORY_BYTES = 1 << 30 };
 
-typedef enum { OP_FILL, OP_COPY, OP_FREE, OP_LAUNCH, OP_CALL, OP_RECORD, OP_WAIT } OpKind;
+typedef enum { OP_FILL, OP_COPY, OP_FREE, OP_LAUNCH, OP_RECORD, OP_WAIT } OpKind;
 
 typedef struct Op {
     struct Op *next;
@@ -15,7 +15,6 @@ typedef struct Op {
     size_t bytes;
     unsigned char byte;
     ruda_cpu_context context;
-    void (*call)(void *dst);
     struct FakeStream *other; // OP_WAIT: runs until it has done `bytes` operations
     _Alignas(16) char args[128];
 } Op;
@@ -37,6 +36,7 @@ typedef struct FakeStream {
     bool destroyed;
     FakeGraph queue;
     size_t queued, done;
+    double kernel_milliseconds; // what simulated kernels have taken
     FakeGraph *capture;
     uint64_t capture_id;
 } FakeStream;
