@@ -65,6 +65,9 @@ static void yyerror(const Span *span, Parser *parser, const char *message);
 %left '*' '/' '%'
 %precedence "as"
 %precedence PREFIX
+/* `x.f(...)` calls a method, not the field. */
+%precedence FIELD
+%precedence '('
 
 %type <bool> visibility mutability dots
 %type <Name> optional_label
@@ -72,25 +75,26 @@ static void yyerror(const Span *span, Parser *parser, const char *message);
 %type <FunctionKind> function_keyword
 %type <AstSegment> name member first_segment type_segment first_type_segment
 %type <AstSegments> use_path
-%type <AstPath *> path type_path plain_type_path
+%type <AstPath *> path type_path plain_type_path bound
 %type <AstPaths> bounds optional_bounds
 %type <AstAttribute> attribute
 %type <AstAttributes> attributes optional_attributes
 %type <AstType *> type plain_type bracketed_type cast_type generic_arg optional_type result_type
-%type <AstTypes> types generic_args generic_arg_list turbofish
+%type <AstTypes> types optional_types generic_args generic_arg_list turbofish
 %type <AstPattern *> pattern alternative alternatives field_patterns field_pattern_list
 %type <AstPatterns> patterns pattern_list
 %type <AstFieldPattern> field_pattern
 %type <AstExpr *> expr binary postfix condition condition_binary condition_postfix
 %type <AstExpr *> statement_expr statement_binary statement_postfix
-%type <AstExpr *> prefix suffix member_suffix primary literal range_bound jump record record_fields field_values
+%type <AstExpr *> prefix suffix member_suffix primary literal range_bound jump closure record record_fields field_values
 %type <AstExpr *> block block_like statements declaration if else match arms labelled_loop loop optional_value body
 %type <AstExprs> exprs expr_list args
 %type <AstFieldValue> field_value
 %type <AstArm> arm_head
 %type <AstGeneric> generic
 %type <AstGenerics> generics generic_list
-%type <AstParam> param
+%type <AstParam> param closure_param
+%type <AstParams> closure_params closure_param_list
 %type <AstField> named_field positional_field
 %type <AstVariant> variant variant_body named_body named_fields positional_body positional_fields
 %type <AstUse *> use_tree use_trees use_ending
@@ -203,8 +207,14 @@ optional_bounds
   ;
 
 bounds
-  : plain_type_path[path]                       { FIRST($$, $path); }
-  | bounds '+' plain_type_path[path]            { $$ = $1; PUSH($$, $path); }
+  : bound                                       { FIRST($$, $bound); }
+  | bounds '+' bound                            { $$ = $1; PUSH($$, $bound); }
+  ;
+
+bound
+  : plain_type_path
+  | plain_type_path[path] '(' optional_types[t] ')' result_type[r]
+                                                { $$ = ast_signature_bound(parser, $path, TYPE(AST_TYPE_TUPLE, @$, .members = $t, .element = $r)); }
   ;
 
 variants
@@ -399,6 +409,12 @@ types
   | types ',' type                              { $$ = $1; PUSH($$, $type); }
   ;
 
+optional_types
+  : %empty                                      { EMPTY($$); }
+  | types
+  | types ','
+  ;
+
 optional_type
   : %empty                                      { $$ = NULL; }
   | ':' type                                    { $$ = $type; }
@@ -571,11 +587,34 @@ optional_label
   | LABEL
   ;
 
+/* ---- Closures */
+
+closure
+  : closure_params[p] expr                      { $$ = ast_closure(parser, @$, $p, NULL, $expr); }
+  | closure_params[p] "->" type block           { $$ = ast_closure(parser, @$, $p, $type, $block); }
+  | prefix closure[inner]                       { $$ = ast_apply(parser, @$, $prefix, $inner); }
+  ;
+
+closure_params
+  : "||"                                        { EMPTY($$); }
+  | '|' '|'                                     { EMPTY($$); }
+  | '|' closure_param_list[list] '|'            { $$ = $list; }
+  | '|' closure_param_list[list] ',' '|'        { $$ = $list; }
+  ;
+
+closure_param_list
+  : closure_param                               { FIRST($$, $closure_param); }
+  | closure_param_list ',' closure_param        { $$ = $1; PUSH($$, $closure_param); }
+  ;
+
+closure_param: alternative optional_type        { $$ = (AstParam){@$, $alternative, $optional_type}; };
+
 /* ---- Expressions */
 
 expr
   : binary
   | jump
+  | closure
   | binary assign_op expr                       { $$ = ast_binary(parser, @$, AST_ASSIGN, $1, $2, $3); }
   | binary dots binary                          { $$ = ast_range(parser, @$, $1, $2, $3); }
   | binary ".."                                 { $$ = ast_range(parser, @$, $1, false, NULL); }
@@ -637,6 +676,7 @@ condition_postfix
 statement_expr
   : statement_binary
   | jump
+  | closure
   | statement_binary assign_op expr             { $$ = ast_binary(parser, @$, AST_ASSIGN, $1, $2, $3); }
   | statement_binary dots binary                { $$ = ast_range(parser, @$, $1, $2, $3); }
   | statement_binary ".."                       { $$ = ast_range(parser, @$, $1, false, NULL); }
@@ -675,20 +715,20 @@ prefix
 suffix
   : member_suffix
   | '[' expr ']'                                { $$ = EXPR(AST_INDEX, @$, .right = $expr); }
+  | args                                        { $$ = EXPR(AST_CALL, @$, .call.args = $args); }
   ;
 
 member_suffix
-  : '.' name                                    { $$ = ast_member(parser, $name, NULL); }
-  | '.' member args                             { $$ = ast_member(parser, $member, &$args); }
+  : '.' name %prec FIELD                        { $$ = ast_member(parser, $name, NULL); }
+  | '.' name args                               { $$ = ast_member(parser, $name, &$args); }
+  | '.' name turbofish args                     { $name.args = $turbofish; $$ = ast_member(parser, $name, &$args); }
   | POSITION                                    { $$ = ast_member(parser, (AstSegment){$1, .span = {@1.begin + 1, @1.end}}, NULL); }
   ;
 
-/* Functions are not values, so only a path can be called. */
 primary
   : NUMBER
   | LITERAL
   | path                                        { $$ = ast_path_expr(parser, $path); }
-  | path args                                   { $$ = EXPR(AST_CALL, @$, .call = {ast_path_expr(parser, $path), .args = $args}); }
   | "launch" args[shape] path args[a]           { $$ = EXPR(AST_LAUNCH, @$, .call = {ast_path_expr(parser, $path), .args = $a, .shape = $shape}); }
   | '(' ')'                                     { $$ = EXPR(AST_TUPLE, @$); }
   | '(' expr_list[e] ')'                        { $$ = $e.count == 1 ? $e.items[0] : EXPR(AST_TUPLE, @$, .items = $e); }

@@ -36,7 +36,7 @@ const char *type_text(Arena *arena, const Type *type) {
         return arena_format(arena, "(%s%s)", list_text(arena, type->args), type->args.count == 1 ? "," : "");
     case TYPE_STRUCT:
     case TYPE_ENUM:
-        return generic_text(arena, type->item->name, type->args);
+        return type_is_callable(type) ? type->item->name : generic_text(arena, type->item->name, type->args);
     case TYPE_REF:
         return arena_format(arena, "&%s%s", type->is_mutable ? "mut " : "", type_text(arena, type->element));
     case TYPE_SLICE:

@@ -22,7 +22,7 @@ typedef enum {
     TYPE_VECTOR,    // element (a scalar), length (a power of two); aligned to its size, up to 16
     TYPE_ARRAY,     // element, length
     TYPE_TUPLE,     // one variant; `()` has no fields
-    TYPE_STRUCT,    // item, one variant
+    TYPE_STRUCT,    // item, one variant. See type_is_callable
     TYPE_ENUM,      // item, variants; a u32 tag at offset 0, then the variants' fields, overlapping as in a C union
     TYPE_ATOMIC,    // element (an int, a float or a vector of them), whose layout it has
     TYPE_REF,       // element, is_mutable. See type_is_slice and type_is_tensor; any other is one pointer
@@ -89,6 +89,11 @@ static inline bool type_is_slice(const Type *type) {
 // `&Tensor<T>`: laid out as the runtime's `ruda_tensor_arg`.
 static inline bool type_is_tensor(const Type *type) {
     return type->kind == TYPE_REF && type->element->kind == TYPE_TENSOR;
+}
+
+// A closure, whose fields are what it captured, or a function as a value. Its arguments are the checker's business.
+static inline bool type_is_callable(const Type *type) {
+    return type->kind == TYPE_STRUCT && type->item->kind == ITEM_CALLABLE;
 }
 
 // What a reference leads to: for a slice or a tensor, an element.

@@ -75,6 +75,13 @@ static unsigned depth_of_match(const AstExpr *expr) {
     return depth;
 }
 
+static unsigned depth_of_closure(const AstClosure *closure) {
+    unsigned depth = deeper(DEPTH(closure->result), DEPTH(closure->body));
+    FOR_EACH (param, closure->params)
+        depth = deeper(depth, deeper(DEPTH(param->pattern), DEPTH(param->type)));
+    return depth;
+}
+
 static unsigned depth_of_parts(AstAttributes attributes, const AstPattern *pattern, unsigned first, unsigned second) {
     return deeper(deeper(depth_of_attributes(attributes), DEPTH(pattern)), deeper(first, second));
 }
@@ -99,6 +106,8 @@ static unsigned depth_of_children(const AstExpr *expr) {
         return depth_of_exprs(expr->items);
     case AST_STRUCT:
         return depth_of_record(expr);
+    case AST_CLOSURE:
+        return depth_of_closure(expr->closure);
     case AST_BLOCK:
         return deeper(depth_of_exprs(expr->block.statements), DEPTH(expr->block.result));
     case AST_IF:
@@ -183,6 +192,15 @@ AstPath *ast_path_append(Parser *parser, AstPath *path, AstSegment segment) {
     return path;
 }
 
+AstPath *ast_signature_bound(Parser *parser, AstPath *path, AstType *signature) {
+    const AstSegment *first = path->segments.items;
+    if (path->segments.count > 1 || first->args.count || strcmp(first->name, "Fn") != 0)
+        parser_error(parser, path->span, "only `Fn` takes a signature; it serves for every closure and function");
+    path->span = signature->span;
+    path->signature = signature;
+    return path;
+}
+
 AstPattern *ast_binding(Parser *parser, Span span, Name name, bool is_mutable) {
     return ast_pattern(parser, (AstPattern){AST_PATTERN_BINDING, span, .name = name, .is_mutable = is_mutable});
 }
@@ -218,7 +236,7 @@ AstExpr *ast_range(Parser *parser, Span span, AstExpr *first, bool is_inclusive,
 }
 
 AstExpr *ast_apply(Parser *parser, Span span, AstExpr *operation, AstExpr *operand) {
-    if (operation->kind == AST_METHOD)
+    if (operation->kind == AST_METHOD || operation->kind == AST_CALL)
         operation->call.callee = operand;
     else if (operation->left) // `&&` is two borrows
         ast_apply(parser, (Span){span.begin + 1, span.end}, operation->left, operand);
@@ -232,6 +250,12 @@ AstExpr *ast_member(Parser *parser, AstSegment member, const AstExprs *args) {
     if (args)
         return ast_expr(parser, (AstExpr){AST_METHOD, member.span, .call = {.member = kept, .args = *args}});
     return ast_expr(parser, (AstExpr){AST_FIELD, member.span, .member = kept});
+}
+
+AstExpr *ast_closure(Parser *parser, Span span, AstParams params, AstType *result, AstExpr *body) {
+    AstClosure *closure = NEW(parser->arena, AstClosure);
+    *closure = (AstClosure){.params = params, .result = result, .body = body};
+    return ast_expr(parser, (AstExpr){AST_CLOSURE, span, .closure = closure});
 }
 
 AstExpr *ast_if(Parser *parser, Span span, AstExpr *condition, AstExpr *then, AstExpr *otherwise) {

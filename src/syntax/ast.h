@@ -91,6 +91,7 @@ struct AstPath {
     AstType *self_type; // `<T>::name` or `<T as Trait>::name`; `symbol` then stays NULL
     AstPath *trait;
     AstSegments segments;
+    AstType *signature; // of the bound `Fn(members) -> element`, as a tuple; `symbol` then stays NULL
     // Resolved: what segment `head` names. The segments before it are modules. Those after it (variants, associated
     // items) depend on types and are left to the checker. Never a module: that is reported.
     const Symbol *symbol;
@@ -210,6 +211,7 @@ typedef enum {
     AST_ARRAY,    // items
     AST_REPEAT,   // `[left; right]`
     AST_STRUCT,   // record
+    AST_CLOSURE,  // closure
     AST_BLOCK,    // block
     AST_COMPTIME, // `comptime left`, where left is a block
     AST_IF,       // branch; `if let` arrives as a match
@@ -235,6 +237,23 @@ typedef struct {
     AstPattern *pattern;
     AstExpr *guard, *body;
 } AstArm;
+
+typedef struct {
+    Span span;
+    AstPattern *pattern; // `self`, `&self` and `&mut self` arrive as a binding named `self` of type `Self`, `&Self`...
+    AstType *type;       // NULL if a closure leaves it out
+} AstParam;
+
+typedef LIST(AstParam) AstParams;
+
+typedef struct {
+    AstParams params;
+    AstType *result; // NULL if it is left out
+    AstExpr *body;
+    // Resolved: the locals from outside that it names, in order of first use; and the slots of its own.
+    LIST(const Symbol *) captures;
+    uint32_t first_slot, slot_count;
+} AstClosure;
 
 struct AstExpr {
     AstExprKind kind;
@@ -263,6 +282,7 @@ struct AstExpr {
             AstExprs args, shape;
         } call;
         AstExprs items;
+        AstClosure *closure;
         struct {
             AstPath *path;
             LIST(AstFieldValue) fields;
@@ -312,12 +332,6 @@ typedef struct {
 typedef LIST(AstGeneric) AstGenerics;
 
 typedef struct {
-    Span span;
-    AstPattern *pattern; // `self`, `&self` and `&mut self` arrive as a binding named `self` of type `Self`, `&Self`...
-    AstType *type;
-} AstParam;
-
-typedef struct {
     Name name; // a positional field is named by its digits
     Span span;
     const char *doc;
@@ -355,6 +369,7 @@ typedef enum {
     ITEM_USE,      // use
     ITEM_EXPORT,   // `export name = value;`, where value is an AST_PATH
     ITEM_COMPTIME, // value: `comptime { ... }`, or a call such as `static_assert(...);`, run for its errors
+    ITEM_CALLABLE, // made by the checker: the struct that a closure is, or a function that is used as a value
 } AstItemKind;
 
 typedef enum { FUNCTION_PLAIN, FUNCTION_KERNEL, FUNCTION_HOST } FunctionKind;
@@ -368,7 +383,7 @@ struct AstItem {
     bool is_public, is_exported, has_self;
     AstAttributes attributes;
     AstGenerics generics;
-    LIST(AstParam) params;
+    AstParams params;
     LIST(AstVariant) variants;
     AstItems members; // functions, consts and aliases
     AstPaths bounds;

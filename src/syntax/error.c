@@ -74,8 +74,8 @@ static const char *advice_on_operator(const Mistake *mistake) {
         return "comparisons cannot be chained; join them with `&&`";
     if (found->kind == '+' && before == '+')
         return "there is no `++`; write `+= 1`";
-    if ((found->kind == '|' || found->kind == TOKEN_OR) && expects(mistake, "return"))
-        return "there are no closures; pass a struct that implements a trait";
+    if ((found->kind == '|' || found->kind == TOKEN_OR) && expects(mistake, "launch"))
+        return "a closure needs parentheses here";
     if (found->kind == TOKEN_POSITION && expects(mistake, "a number"))
         return "a float needs a digit before its point, as in `0.5`";
     return NULL;
@@ -96,6 +96,9 @@ static const char *advice_on_declaration(const Mistake *mistake) {
         return "there are no lifetimes; leave this out";
     if (kind == TOKEN_IMPL && expects(mistake, "'_'"))
         return "there are no `impl Trait` types; use a generic parameter";
+    if ((kind == TOKEN_FN && expects(mistake, "'_'")) ||
+        (kind == '(' && before == TOKEN_NAME && strcmp(mistake->found[-1].name, "Fn") == 0))
+        return "the type of a closure or a function has no name; use a generic parameter, as in `<F: Fn(f32) -> f32>`";
     if (kind == '&' && expects(mistake, "'_'"))
         return "there are no `&` patterns; dereference the value with `*`";
     if (kind == TOKEN_MUT && before == TOKEN_SHARED)

@@ -87,6 +87,7 @@ AstExpr *ast_finish(Parser *parser, AstExpr *expr, Span span);
 AstPath *ast_path(Parser *parser, AstSegment first);
 AstPath *ast_qualified_path(Parser *parser, Span span, AstType *self_type, AstPath *trait, AstSegment first);
 AstPath *ast_path_append(Parser *parser, AstPath *path, AstSegment segment);
+AstPath *ast_signature_bound(Parser *parser, AstPath *path, AstType *signature);
 
 AstPattern *ast_binding(Parser *parser, Span span, Name name, bool is_mutable);
 // A lone name is a binding; any other path is a value.
@@ -100,6 +101,7 @@ AstExpr *ast_range(Parser *parser, Span span, AstExpr *first, bool is_inclusive,
 // Gives a prefix or suffix operator, which was made with none, its operand.
 AstExpr *ast_apply(Parser *parser, Span span, AstExpr *operation, AstExpr *operand);
 AstExpr *ast_member(Parser *parser, AstSegment member, const AstExprs *args);
+AstExpr *ast_closure(Parser *parser, Span span, AstParams params, AstType *result, AstExpr *body);
 AstExpr *ast_if(Parser *parser, Span span, AstExpr *condition, AstExpr *then, AstExpr *otherwise);
 AstExpr *ast_if_let(Parser *parser, Span span, AstPattern *pattern, AstExpr *subject, AstExpr *then,
                     AstExpr *otherwise);

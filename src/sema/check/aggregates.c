@@ -57,6 +57,16 @@ static Expr *new_variant(Checker *c, Named named, Span span, const Type *expecte
     return expr;
 }
 
+// False if a field is not the closure or function that the type's bounds ask for.
+static bool end_variant(Checker *c, Expr *variant, uint32_t first_deferred) {
+    const Type *type = type_of(c, variant);
+    if (type->has_variable && !check_signatures(c, env_of_type(type), variant->span))
+        return false;
+    check_ready_closures(c);
+    retry_deferred(c, first_deferred);
+    return true;
+}
+
 // The value of a field of `variant`, or an error if it has none of that name.
 static Expr *check_field_value(Checker *c, Expr *variant, const AstFieldValue *given, int *field) {
     *field = find_field(c, type_of(c, variant), variant->variant, given->name, given->span);
@@ -77,8 +87,7 @@ Expr *check_constructor(Checker *c, Named named, AstExprs args, Span span, const
         AstFieldValue given = {variant->fields.items[i].name, args.items[i]->span, args.items[i]};
         add_operand(c, expr, check_field_value(c, expr, &given, &field));
     }
-    retry_deferred(c, deferred);
-    return fold(c, expr);
+    return end_variant(c, expr, deferred) ? fold(c, expr) : poison(c, span);
 }
 
 static bool is_in_order(const AstExpr *ast, const AstVariant *variant) {
@@ -130,6 +139,5 @@ Expr *check_record(Checker *c, const AstExpr *ast, const Type *expected) {
                           variant->fields.items[i].name);
         add_operand(c, record, values[i] ? values[i] : new_field(c, ast->span, base, 0, i));
     }
-    retry_deferred(c, deferred);
-    return close_block(c, block, fold(c, record));
+    return end_variant(c, record, deferred) ? close_block(c, block, fold(c, record)) : poison(c, ast->span);
 }

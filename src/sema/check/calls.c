@@ -28,17 +28,24 @@ static void pass(Checker *c, Call *call, Expr *arg, const Type *param) {
     add_operand(c, call->expr, coerce(c, arg, param));
 }
 
+bool check_argument_count(Checker *c, const AstItem *callee, uint32_t wanted, uint32_t given, Span span) {
+    if (given == wanted)
+        return true;
+    report(c, span, "`%s` takes %u argument%s, not %u", callee->name, wanted, plural(wanted), given);
+    diag_note(c->sema->diags, callee->span, "it is declared here");
+    return false;
+}
+
 static bool pass_arguments(Checker *c, Call *call, AstExprs args) {
     const AstItem *item = call->callee.env.item;
-    uint32_t wanted = item->params.count - call->given;
-    if (args.count != wanted) {
-        report(c, call->expr->span, "`%s` takes %u argument%s, not %u", item->name, wanted, plural(wanted), args.count);
-        diag_note(c->sema->diags, item->span, "it is declared here");
+    if (!check_argument_count(c, item, item->params.count - call->given, args.count, call->expr->span))
         return false;
-    }
     FOR_EACH (arg, args) {
         const Type *param = next_param(c, call);
-        pass(c, call, check_expr(c, *arg, param), param);
+        Expr *value = check_expr(c, *arg, param);
+        pass(c, call, value, param);
+        if (holds_open_callable(value->type))
+            infer_from_callables(&call->callee, call->callee.env);
     }
     return true;
 }
@@ -46,7 +53,11 @@ static bool pass_arguments(Checker *c, Call *call, AstExprs args) {
 bool require_host(Checker *c, Span span, const char *what) {
     if (c->is_comptime)
         return refuse(c, span, "%s is not available at compile time", what);
-    return c->instance->function.kind == FUNCTION_HOST || refuse(c, span, "%s can stand only in a `host fn`", what);
+    if (c->closure && c->closure->may_use_host && !c->closure->host_use.begin) {
+        c->closure->host_use = span;
+        current_function(c)->kind = FUNCTION_HOST;
+    }
+    return current_function(c)->kind == FUNCTION_HOST || refuse(c, span, "%s can stand only in a `host fn`", what);
 }
 
 bool check_where_used(Checker *c, const AstItem *item, Span span) {
@@ -80,23 +91,27 @@ bool finish_call(Checker *c, Expr *call) {
     return call->callee;
 }
 
-static bool has_error(const Expr *call) {
+static bool has_erroneous_operand(const Expr *call) {
     FOR_EACH (operand, call->operands)
         if (is_error(*operand))
             return true;
-    return is_error(call);
+    return false;
 }
 
 static Expr *end_call(Checker *c, Call *call) {
     Env env = call->callee.env;
     Expr *expr = call->expr;
+    if (env_key(c, env)->has_variable && !has_erroneous_operand(expr) && !check_signatures(c, env, expr->span))
+        return poison(c, expr->span);
+    check_ready_closures(c);
     for (uint32_t i = 0; i < generic_count(env.item); i++)
         apply_fallback(c, env.args[i]);
     retry_deferred(c, call->deferred);
     if (env_key(c, env)->has_variable)
         narrow_by_bounds(c, env);
     expr->type = resolved(c, check_type(&call->callee, env.item->type));
-    if (has_error(expr) || (expr->kind == EXPR_CALL && !check_where_used(c, env.item, expr->span)))
+    if (has_erroneous_operand(expr) || is_error(expr) ||
+        (expr->kind == EXPR_CALL && !check_where_used(c, env.item, expr->span)))
         return poison(c, expr->span);
     Builtin id;
     bool is_builtin = builtin_of(env.item, &id);
@@ -117,26 +132,42 @@ static Expr *end_call(Checker *c, Call *call) {
     return expr;
 }
 
-Expr *check_call(Checker *c, const AstExpr *ast, const Type *expected) {
-    const AstExpr *callee = ast->call.callee;
-    Named named = resolve_named(c, callee->path);
-    if (named.kind == NAMES_VARIANT)
-        return require_shape(c, named, SHAPE_TUPLE, callee->span)
-                   ? check_constructor(c, named, ast->call.args, ast->span, expected)
-                   : poison(c, ast->span);
-    if (named.kind == NAMES_VALUE)
-        return is_error(named.value)
-                   ? named.value
-                   : report(c, callee->span, "expected a function, found a `%s`", TEXT(c, named.value->type));
-    const AstItem *item = named.function.item;
+static Expr *call_function(Checker *c, Env function, const AstExpr *ast) {
+    const AstItem *item = function.item;
     Builtin id;
     if (item->function_kind == FUNCTION_KERNEL)
         return report(c, ast->span, "kernel `%s` cannot be called; start it with `launch(count, dim) %s(...)`",
                       item->name, item->name);
     if (builtin_of(item, &id) && builtin_table[id].flags & BUILTIN_TAKES_FORMAT)
         return check_where_used(c, item, ast->span) ? check_formatted(c, id, ast) : poison(c, ast->span);
-    Call call = begin_call(c, named.function, new_expr(c, EXPR_CALL, ast->span, NULL));
+    Call call = begin_call(c, function, new_expr(c, EXPR_CALL, ast->span, NULL));
     return pass_arguments(c, &call, ast->call.args) ? end_call(c, &call) : poison(c, ast->span);
+}
+
+static Expr *call_value(Checker *c, Expr *value, const AstExpr *ast) {
+    Expr *callee = look_through(c, value);
+    if (is_error(callee) || diverges(c, callee))
+        return callee;
+    if (!type_is_callable(callee->type))
+        return report(c, ast->call.callee->span, "expected a function, found a `%s`", TEXT(c, value->type));
+    if (callable_of(callee->type)->closure)
+        return call_closure(c, callee, ast);
+    Expr *block = new_block(c, ast->span);
+    if (!callee->is_comptime)
+        add_operand(c, block, callee);
+    return close_block(c, block, call_function(c, function_of_value(c, callee->type), ast));
+}
+
+Expr *check_call(Checker *c, const AstExpr *ast, const Type *expected) {
+    const AstExpr *callee = ast->call.callee;
+    if (callee->kind != AST_PATH)
+        return call_value(c, check_expr(c, callee, NULL), ast);
+    Named named = resolve_named(c, callee->path);
+    if (named.kind == NAMES_VARIANT)
+        return require_shape(c, named, SHAPE_TUPLE, callee->span)
+                   ? check_constructor(c, named, ast->call.args, ast->span, expected)
+                   : poison(c, ast->span);
+    return named.kind == NAMES_VALUE ? call_value(c, named.value, ast) : call_function(c, named.function, ast);
 }
 
 // Passes `operand` as the function wants it: by value, or borrowed. `ast` is NULL where no `&mut` can be asked for.
@@ -176,6 +207,13 @@ static uint32_t receiver_types(Checker *c, const Type *type, const Type *types[3
     return count;
 }
 
+static bool has_callable_field(Checker *c, const Type *type, const AstSegment *name) {
+    for (uint32_t i = 0; type->kind == TYPE_STRUCT && i < type->item->variants.items[0].fields.count; i++)
+        if (type->item->variants.items[0].fields.items[i].name == name->name)
+            return find_callable(c, field_type(c, type, 0, i, name->span));
+    return false;
+}
+
 static bool find_method(Checker *c, const Type *receiver, const AstSegment *name, Env *method) {
     const Type *types[3];
     uint32_t count = receiver_types(c, receiver, types);
@@ -186,6 +224,9 @@ static bool find_method(Checker *c, const Type *receiver, const AstSegment *name
             return method->item;
         return refuse(c, name->span, "`%s` takes no `self`; write `%s::%s`", name->name, TEXT(c, types[i]), name->name);
     }
+    if (has_callable_field(c, receiver, name))
+        return refuse(c, name->span, "`%s` is a field, not a method; call it as `(value.%s)(...)`", name->name,
+                      name->name);
     Suggestion suggestion = {.wanted = name->name};
     for (uint32_t i = 0; i < count; i++)
         suggest_member(c, types[i], &suggestion);

@@ -30,9 +30,11 @@ enum {
 #define MAX_TYPE_BYTES (UINT64_C(1) << 30)
 
 typedef struct Checker Checker;
+typedef struct Closure Closure;
 typedef struct Deferred Deferred;
 typedef struct Loop Loop;
 typedef struct Coverage Coverage;
+typedef LIST(Closure *) Closures;
 
 // An item with its generics given: those of its impl or trait first, then its own.
 typedef struct {
@@ -62,6 +64,7 @@ typedef struct {
     Exprs peeked, unsettled;
     Types divided; // the open types of integer literals that the statements under way divide
     LIST(Coverage *) matches;
+    Closures closures, waiting; // those written in it; and of them, those whose bodies may be still to check
 } Instance;
 
 typedef struct {
@@ -71,7 +74,7 @@ typedef struct {
     const Module *root;
     Program *program;
     Comptime *comptime;
-    Map types, values, texts, instances, impls, conformances, operators, aliases;
+    Map types, values, texts, instances, impls, conformances, operators, aliases, function_values;
     const Type *error, *never, *unit, *scalars[PRIMITIVE_STR + 1];
     const Value *unit_value;
     Expr *implied_unit;
@@ -87,6 +90,7 @@ typedef struct {
 // What a local name stands for.
 typedef struct {
     Local *local;
+    bool is_captured; // `local` refers to a closure's copy, or with `&mut` to a `shared` variable
     Expr *constant;
     uint32_t declared_at; // of a constant that a pattern binds
     bool is_untyped;      // an unrolled loop's variable: `integer`, typed at each use
@@ -100,7 +104,8 @@ struct Checker {
     Env env;
     Span origin; // the use that led into another item
     Binding *bindings;
-    Expr *body; // the block that `return` leaves
+    Closure *closure; // the innermost whose body this is, or NULL
+    Expr *body;       // the block that `return` leaves
     Loop *loop;
     bool is_checked, is_comptime;
     bool is_naming_value; // the path being resolved stands in an expression, where defaults yield to inference
@@ -226,6 +231,8 @@ const Type *env_key(Checker *c, Env env);
 Env env_new(Checker *c, const AstItem *item, const Env *outer);
 Env env_of_type(const Type *type);
 Checker checker_in(const Checker *c, Env env, Span use);
+// Gives `c` its bindings now, so that its copies share them.
+void prepare_bindings(Checker *c);
 Binding *binding_of(Checker *c, const Symbol *symbol);
 // Binds the item's own generics to what `segment` gives, which may be NULL; the rest get their defaults, or variables.
 void bind_generics(Checker *c, Env *env, const AstSegment *segment, bool use_defaults, Span span);
@@ -267,10 +274,16 @@ void adopt_impl(Checker *c, const Impl *impl, const Env *env, const Type *const 
 Match select_impl(Checker *c, const AstItem *trait, Env env, Env *impl);
 // Self and the trait's arguments, as a tuple, for the impl and generics in `env`.
 const Type *impl_header(Checker *c, Env env);
+// Lets the bounds of `env` tell what the closures and functions among its arguments take and give, and the reverse.
+void infer_from_callables(Checker *c, Env env);
 // Lets the bounds of a callee tell what its literal arguments are.
 void narrow_by_bounds(Checker *c, Env env);
 bool check_bounds(Checker *c, Env env, Span span);
 bool require_trait(Checker *c, const AstItem *trait, Env env, Span span);
+// `bound` stands in the item that `owner` is in. One that names no trait was reported already, and passes.
+bool require_bound(Checker *c, Checker *owner, const AstPath *bound, const Type *self, Span span);
+// For before `env` is concrete: the `Fn` bounds alone, of the arguments that are known.
+bool check_signatures(Checker *c, Env env, Span span);
 const AstItem *member_named(const AstItem *container, Name name);
 
 // False, with no report, if `type` has none of that name.
@@ -298,8 +311,70 @@ void leave_instance(Checker *c, Instance *outer);
 Function *function_instance(Checker *c, Env env, Span use);
 Expr *const_instance(Checker *c, Env env, Span use);
 bool check_function(void *sema, Function *function, Span use);
+void declare_param(Checker *c, const AstPattern *pattern, const Type *type);
+// The parameters from `first` on are the patterns' values.
+void bind_params(Checker *c, AstParams params, uint32_t first);
+// Once its body is settled: completes its locals and its list of operations.
+void finish_function(Checker *c, Function *function);
 // The first capability that `item` needs and the target lacks, or NULL.
 const char *missing_capability(const Sema *sema, const AstItem *item);
+
+// ---- callable.c, closures.c
+
+// The item of a callable type. That type's arguments are its parameters as a tuple, its result, and then for a
+// function the key of its generics, and for a closure the type of each field.
+typedef struct {
+    AstItem item;
+    const AstItem *function; // or else
+    Closure *closure;
+    LIST(Name) fields;
+} Callable;
+
+enum { CALLABLE_PARAMS, CALLABLE_RESULT, CALLABLE_REST };
+
+// A closure's body is a function of its own, but is inferred together with the instance that it is written in.
+struct Closure {
+    Instance instance; // only its function is used
+    Checker site;
+    const AstExpr *ast;
+    const Type *type;
+    Binding *seen; // what each captured name stood for at the site
+    Exprs values;  // of its fields
+    bool is_waiting, may_use_host;
+    Span host_use; // the first, which makes it a host fn
+};
+
+static inline const Callable *callable_of(const Type *type) {
+    return (const Callable *)type->item;
+}
+
+Callable *new_callable(Checker *c, const char *name, Span span);
+const Type *type_of_callable(Checker *c, const Callable *callable, Types args);
+Expr *function_value(Checker *c, Env function, Span span);
+Env function_of_value(Checker *c, const Type *type);
+// The callable type that `type` is, or refers to; NULL if there is none.
+const Type *find_callable(Checker *c, const Type *type);
+// Whether a closure or a function whose signature is not all known is a part of `type`.
+bool holds_open_callable(const Type *type);
+// The parameters and the result as a pair: of a callable type, and of a bound in the item that `owner` is in.
+const Type *signature_of(Checker *c, const Type *callable);
+const Type *signature_of_bound(Checker *owner, const AstPath *bound);
+// Infers from as much of the two as agrees. False if not all of them does.
+bool unify_signatures(Checker *c, const Type *wanted, const Type *given);
+bool require_signature(Checker *c, const Type *wanted, const Type *self, Span span);
+
+Expr *check_closure(Checker *c, const AstExpr *ast, const Type *expected);
+Expr *call_closure(Checker *c, Expr *callee, const AstExpr *ast);
+// Checks the bodies of the closures whose parameters have types by now; and of all the rest too.
+void check_ready_closures(Checker *c);
+void check_waiting_closures(Checker *c);
+// Makes its function whole. False if that has errors.
+bool finish_closure(Closure *closure);
+
+// The function that new locals belong to.
+static inline Function *current_function(Checker *c) {
+    return c->closure ? &c->closure->instance.function : &c->instance->function;
+}
 
 // ---- nodes.c: constructors of the typed tree
 
@@ -359,6 +434,8 @@ typedef struct {
 } Named;
 
 Named resolve_named(Checker *c, const AstPath *path);
+// The place of a binding that has a local.
+Expr *read_binding(Checker *c, const Binding *binding, Span span);
 Expr *check_path(Checker *c, const AstExpr *ast, const Type *expected);
 
 // ---- operators.c, places.c, aggregates.c
@@ -390,6 +467,8 @@ bool require_shape(Checker *c, Named named, VariantShape shape, Span span);
 // ---- calls.c, builtin_calls.c, builtin_answers.c, format.c
 
 Expr *check_call(Checker *c, const AstExpr *ast, const Type *expected);
+// Refuses a call with another number of arguments than `wanted`.
+bool check_argument_count(Checker *c, const AstItem *callee, uint32_t wanted, uint32_t given, Span span);
 Expr *check_method(Checker *c, const AstExpr *ast);
 Expr *check_launch(Checker *c, const AstExpr *ast);
 // Borrows an operand that the function takes by reference. `right` may be NULL.

@@ -40,11 +40,9 @@ static void check_supertraits(Checker *c, const AstItem *impl, const AstItem *tr
     if (header->kind == TYPE_ERROR)
         return;
     Checker inner = checker_in(c, (Env){trait, header->args.items[0], header->args.items + 1}, impl->span);
-    FOR_EACH (bound, trait->bounds) {
-        Env super;
-        if (resolve_trait(&inner, *bound, inner.env.self, &super) && !require_trait(c, super.item, super, impl->span))
+    FOR_EACH (bound, trait->bounds)
+        if (!require_bound(c, &inner, *bound, inner.env.self, impl->span))
             diag_note(c->sema->diags, (*bound)->span, "`%s` requires it", trait->name);
-    }
 }
 
 void check_impl(Checker *c, const AstItem *impl) {

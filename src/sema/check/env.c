@@ -51,11 +51,15 @@ Checker checker_in(const Checker *c, Env env, Span use) {
                      .is_comptime = true};
 }
 
-Binding *binding_of(Checker *c, const Symbol *symbol) {
+void prepare_bindings(Checker *c) {
     const AstItem *item = c->env.item;
     if (!c->bindings)
         c->bindings =
             NEW_ARRAY(c->sema->arena, Binding, item->slot_count + (item->parent ? item->parent->slot_count : 0));
+}
+
+Binding *binding_of(Checker *c, const Symbol *symbol) {
+    prepare_bindings(c);
     return &c->bindings[symbol->index];
 }
 

@@ -40,6 +40,8 @@ static Expr *check_kind(Checker *c, const AstExpr *ast, const Type *expected) {
         return check_repeat(c, ast, expected);
     case AST_STRUCT:
         return check_record(c, ast, expected);
+    case AST_CLOSURE:
+        return check_closure(c, ast, expected);
     case AST_BLOCK:
         return check_block(c, ast, expected);
     case AST_COMPTIME:

@@ -148,13 +148,40 @@ static Match implements(Checker *c, const AstItem *trait, Env env) {
     return match;
 }
 
-static Match match_bounds(Checker *c, Env env) {
+// Binds the variables in `wanted` that are among `own` to the parts of `given` that stand where they do.
+static void bind_own(Checker *c, const Type *wanted, const Type *given, Types own) {
+    FOR_EACH (variable, own)
+        if (wanted == *variable && !wanted->binding)
+            unify(c, wanted, given);
+    for (uint32_t i = 0; wanted->has_variable && type_same_shape(wanted, given) && i < wanted->args.count; i++)
+        bind_own(c, wanted->args.items[i], given->args.items[i], own);
+}
+
+static Match match_signature(Checker *owner, const AstPath *bound, const Type *self, Types own) {
+    const Type *callable = find_callable(owner, self);
+    self = resolved(owner, self);
+    if (!callable)
+        return self->kind == TYPE_VARIABLE && !type_is_literal(self) ? MATCH_MAYBE : MATCH_NO;
+    uint32_t deferred = owner->instance->deferred.count;
+    const Type *given = signature_of(owner, callable);
+    bind_own(owner, signature_of_bound(owner, bound), given, own);
+    Match match = match_type(signature_of_bound(owner, bound), given, NULL);
+    owner->instance->deferred.count = deferred; // the impl may not be the one that applies
+    return match;
+}
+
+// `own` are the generics that the header left open, which only a signature can decide. So signatures come first.
+static Match match_bounds(Checker *c, Env env, Types own) {
     Match match = MATCH_YES;
     Checker inner = checker_in(c, env, (Span){0});
+    for (uint32_t i = 0; i < env.item->generics.count; i++)
+        FOR_EACH (bound, env.item->generics.items[i].bounds)
+            if (match && (*bound)->signature)
+                match = weaker(match, match_signature(&inner, *bound, env.args[i], own));
     for (uint32_t i = 0; i < env.item->generics.count; i++) {
         FOR_EACH (bound, env.item->generics.items[i].bounds) {
             Env trait;
-            if (match && resolve_trait(&inner, *bound, env.args[i], &trait))
+            if (match && !(*bound)->signature && resolve_trait(&inner, *bound, env.args[i], &trait))
                 match = weaker(match, implements(c, trait.item, trait));
         }
     }
@@ -170,10 +197,14 @@ Match match_impl(Checker *c, Impl *impl, const Type *self, const Type *const *tr
     Match match = match_type(header->args.items[0], self, env->args);
     for (uint32_t i = 1; trait_args && match && i < header->args.count; i++)
         match = weaker(match, match_type(header->args.items[i], resolved(c, trait_args[i - 1]), env->args));
-    for (uint32_t i = 0; match && i < count; i++)
-        if (!env->args[i])
+    Types own = {0};
+    for (uint32_t i = 0; match && i < count; i++) {
+        if (!env->args[i]) {
             env->args[i] = new_variable(c, MAY_BE_ANY);
-    return match ? weaker(match, match_bounds(c, *env)) : MATCH_NO;
+            list_push(c->sema->arena, &own, env->args[i]);
+        }
+    }
+    return match ? weaker(match, match_bounds(c, *env, own)) : MATCH_NO;
 }
 
 static const Type *substitute(Checker *c, const Type *pattern, const Type *const *args) {
@@ -196,6 +227,8 @@ void adopt_impl(Checker *c, const Impl *impl, const Env *env, const Type *const 
     adopt_part(c, impl->header->args.items[0], env->self, env);
     for (uint32_t i = 1; trait_args && i < impl->header->args.count; i++)
         adopt_part(c, impl->header->args.items[i], trait_args[i - 1], env);
+    if (env_key(c, *env)->has_variable)
+        infer_from_callables(c, *env);
 }
 
 Match select_impl(Checker *c, const AstItem *trait, Env env, Env *impl) {
@@ -220,21 +253,65 @@ bool require_trait(Checker *c, const AstItem *trait, Env env, Span span) {
                   generic_text(c->sema->arena, trait->name, env_args(env)));
 }
 
+bool require_bound(Checker *c, Checker *owner, const AstPath *bound, const Type *self, Span span) {
+    Env trait;
+    if (bound->signature)
+        return require_signature(c, signature_of_bound(owner, bound), self, span);
+    return !resolve_trait(owner, bound, self, &trait) || require_trait(c, trait.item, trait, span);
+}
+
+static bool check_bound(Checker *c, Checker *owner, const AstPath *bound, uint32_t generic, Span span) {
+    const AstItem *item = owner->env.item;
+    if (require_bound(c, owner, bound, owner->env.args[generic], span))
+        return true;
+    diag_note(c->sema->diags, bound->span, "`%s` requires it of `%s`", item->name, generic_at(item, generic)->name);
+    return false;
+}
+
 bool check_bounds(Checker *c, Env env, Span span) {
     Checker inner = checker_in(c, env, span);
     for (uint32_t i = 0; i < generic_count(env.item); i++) {
         const AstGeneric *generic = generic_at(env.item, i);
         if (generic->value_type && is_error(generic_value(&inner, i, generic->span)))
             return false;
-        FOR_EACH (bound, generic->bounds) {
-            Env trait;
-            if (resolve_trait(&inner, *bound, env.args[i], &trait) && !require_trait(c, trait.item, trait, span)) {
-                diag_note(c->sema->diags, (*bound)->span, "`%s` requires it of `%s`", env.item->name, generic->name);
+        FOR_EACH (bound, generic->bounds)
+            if (!check_bound(c, &inner, *bound, i, span))
                 return false;
-            }
-        }
     }
     return true;
+}
+
+bool check_signatures(Checker *c, Env env, Span span) {
+    Checker inner = checker_in(c, env, span);
+    for (uint32_t i = 0; i < generic_count(env.item); i++) {
+        const Type *arg = resolved(c, env.args[i]);
+        FOR_EACH (bound, generic_at(env.item, i)->bounds)
+            if ((*bound)->signature && (arg->kind != TYPE_VARIABLE || type_is_literal(arg)) &&
+                !check_bound(c, &inner, *bound, i, span))
+                return false;
+    }
+    return true;
+}
+
+// A closure may meet a trait's bound through the one impl that can apply, whose own bounds then give its signature.
+static void infer_from_bound(Checker *owner, const AstPath *bound, const Type *arg) {
+    const Type *callable = find_callable(owner, arg);
+    Env trait, impl;
+    if (bound->signature && callable)
+        unify_signatures(owner, signature_of_bound(owner, bound), signature_of(owner, callable));
+    else if (!bound->signature && holds_open_callable(arg) && resolve_trait(owner, bound, arg, &trait))
+        select_impl(owner, trait.item, trait, &impl);
+}
+
+void infer_from_callables(Checker *c, Env env) {
+    Checker inner = checker_in(c, env, (Span){0});
+    if (c->sema->bound_depth == MAX_BOUND_DEPTH)
+        return;
+    c->sema->bound_depth++;
+    for (uint32_t i = 0; i < generic_count(env.item); i++)
+        FOR_EACH (bound, generic_at(env.item, i)->bounds)
+            infer_from_bound(&inner, *bound, resolved(c, env.args[i]));
+    c->sema->bound_depth--;
 }
 
 void narrow_by_bounds(Checker *c, Env env) {
@@ -244,7 +321,8 @@ void narrow_by_bounds(Checker *c, Env env) {
     Checker inner = checker_in(c, env, (Span){0});
     for (uint32_t i = 0; i < generic_count(env.item); i++) {
         FOR_EACH (bound, generic_at(env.item, i)->bounds)
-            if (type_is_literal(resolved(c, env.args[i])) && resolve_trait(&inner, *bound, env.args[i], &trait))
+            if (type_is_literal(resolved(c, env.args[i])) && !(*bound)->signature &&
+                resolve_trait(&inner, *bound, env.args[i], &trait))
                 select_impl(c, trait.item, trait, &impl);
     }
 }

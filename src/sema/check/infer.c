@@ -208,6 +208,7 @@ static void force_deferred(Checker *c, const Type *variable) {
 }
 
 void finish_deferred(Checker *c) {
+    check_waiting_closures(c);
     retry_deferred(c, 0);
     force_deferred(c, NULL);
     c->instance->deferred.count = 0;
@@ -221,6 +222,8 @@ static bool is_open(Checker *c, const Type *type) {
 bool can_infer(Checker *c, const Type *variable) {
     if (is_open(c, variable))
         retry_deferred(c, 0);
+    if (is_open(c, variable))
+        check_ready_closures(c);
     if (is_open(c, variable))
         force_deferred(c, follow(variable));
     if (is_open(c, variable) && !type_is_literal(follow(variable)))

@@ -38,6 +38,8 @@ void leave_instance(Checker *c, Instance *outer) {
     finish_deferred(c);
     for (uint32_t i = 0; i < c->instance->unsettled.count; i++)
         settle(c, c->instance->unsettled.items[i]);
+    for (uint32_t i = 0; i < c->instance->closures.count; i++)
+        finish_closure(c->instance->closures.items[i]);
     verify_peeked(c);
     check_coverage(c);
     flush_trail(c->sema);
@@ -128,18 +130,19 @@ static uint32_t param_index(Checker *c, const AstExpr *ast) {
     return 0;
 }
 
+void declare_param(Checker *c, const AstPattern *pattern, const Type *type) {
+    bool is_name = pattern->kind == AST_PATTERN_BINDING;
+    new_local(c, is_name ? pattern->name : NULL, pattern->span, type)->is_mutable = is_name && pattern->is_mutable;
+}
+
 static void declare_function(Checker *c) {
     const AstItem *item = c->env.item;
     Function *function = &c->instance->function;
     function->kind = item->function_kind;
     function->is_fast_math = c->sema->options->fast_math || ast_attribute(item->attributes, ATTRIBUTE_FAST_MATH);
     function->result = c->sema->error;
-    for (uint32_t i = 0; i < item->params.count; i++) {
-        const AstPattern *pattern = item->params.items[i].pattern;
-        bool is_name = pattern->kind == AST_PATTERN_BINDING;
-        new_local(c, is_name ? pattern->name : NULL, pattern->span, c->sema->error)->is_mutable =
-            is_name && pattern->is_mutable;
-    }
+    FOR_EACH (param, item->params)
+        declare_param(c, param->pattern, c->sema->error);
     function->param_count = item->params.count;
     for (uint32_t i = 0; i < item->params.count; i++) {
         const Type *type = signature_type(c, item->params.items[i].type);
@@ -177,32 +180,15 @@ Function *function_instance(Checker *c, Env env, Span use) {
     return &instance->function;
 }
 
-static void check_locals(Checker *c) {
-    for (uint32_t i = 0; i < c->instance->function.locals.count; i++) {
-        Local *local = c->instance->function.locals.items[i];
-        local->type = concrete(c, local->type, local->span);
-        if (complete_type(c, local->type, local->span) && local->type->has_atomic && !local->is_shared)
-            report(c, local->span, "`%s` cannot be copied; refer to it with `&`, or `load()` its value",
-                   TEXT(c, local->type));
-    }
-}
-
-static void check_body(Checker *c) {
-    const AstItem *item = c->env.item;
-    Function *function = &c->instance->function;
-    c->body = new_expr(c, EXPR_BLOCK, item->value->span, function->result);
-    for (uint32_t i = 0; i < function->param_count; i++) {
-        const AstPattern *pattern = item->params.items[i].pattern;
-        Local *local = function->locals.items[i];
+void bind_params(Checker *c, AstParams params, uint32_t first) {
+    for (uint32_t i = 0; i < params.count; i++) {
+        const AstPattern *pattern = params.items[i].pattern;
+        Local *local = current_function(c)->locals.items[first + i];
         if (pattern->kind == AST_PATTERN_BINDING)
             *binding_of(c, pattern->symbol) = (Binding){.local = local};
         else
             bind_pattern(c, c->body, pattern, read_local(c, local, pattern->span));
     }
-    add_operand(c, c->body, check_as(c, item->value, function->result));
-    finish_deferred(c);
-    settle(c, c->body);
-    check_locals(c);
 }
 
 // The analyses read this list, as walking every body again once it has left the cache is slow.
@@ -213,11 +199,36 @@ static void list_operations(Arena *arena, Exprs *operations, Expr *expr) {
         list_push(arena, operations, expr);
 }
 
+void finish_function(Checker *c, Function *function) {
+    for (uint32_t i = 0; i < function->locals.count; i++) {
+        Local *local = function->locals.items[i];
+        local->type = concrete(c, local->type, local->span);
+        if (complete_type(c, local->type, local->span) && local->type->has_atomic && !local->is_shared)
+            report(c, local->span, "`%s` cannot be copied; refer to it with `&`, or `load()` its value",
+                   TEXT(c, local->type));
+    }
+    if (!c->instance->function.has_errors)
+        list_operations(c->sema->arena, &function->operations, c->body);
+}
+
+static void check_body(Checker *c) {
+    const AstItem *item = c->env.item;
+    Function *function = &c->instance->function;
+    c->body = new_expr(c, EXPR_BLOCK, item->value->span, function->result);
+    bind_params(c, item->params, 0);
+    add_operand(c, c->body, check_as(c, item->value, function->result));
+    finish_deferred(c);
+    settle(c, c->body);
+    finish_function(c, function);
+}
+
 bool check_function(void *context, Function *function, Span use) {
     Sema *sema = context;
     Instance *instance = (Instance *)function, *outer = sema->current;
     if (instance->state == INSTANCE_DONE)
         return !function->has_errors;
+    if (function->item->kind == ITEM_CALLABLE)
+        return finish_closure((Closure *)instance);
     if (instance->state == INSTANCE_CHECKING) {
         diag_error(sema->diags, use, "`%s` is called at compile time to compute a part of itself", function->name);
         return false;
@@ -234,8 +245,6 @@ bool check_function(void *context, Function *function, Span use) {
         poison(&c, use);
     leave_instance(&c, outer);
     function->body = c.body;
-    if (!function->has_errors)
-        list_operations(sema->arena, &function->operations, c.body);
     instance->state = INSTANCE_DONE;
     return !function->has_errors;
 }

@@ -95,6 +95,19 @@ static bool lay_out_tuple(Checker *c, Type *type, Span span) {
     return true;
 }
 
+static bool lay_out_callable(Checker *c, Type *type, Span span) {
+    Fields fields = {0};
+    FOR_EACH (name, callable_of(type)->fields) {
+        const Type *held = type->args.items[CALLABLE_REST + fields.count];
+        if (!hold(c, type, held, span))
+            return false;
+        list_push(c->sema->arena, &fields, (Field){*name, held, 0});
+    }
+    list_push(c->sema->arena, &type->variants, fields);
+    place_fields(type);
+    return true;
+}
+
 static bool lay_out_record(Checker *c, Type *type, Span span) {
     if (!check_bounds(c, env_of_type(type), span))
         return false;
@@ -130,7 +143,7 @@ static bool lay_out_parts(Checker *c, Type *type, Span span) {
     case TYPE_TUPLE:
         return lay_out_tuple(c, type, span);
     default:
-        return lay_out_record(c, type, span);
+        return type_is_callable(type) ? lay_out_callable(c, type, span) : lay_out_record(c, type, span);
     }
 }
 
@@ -174,6 +187,8 @@ bool complete_type(Checker *c, const Type *type, Span span) {
 const Type *field_type(Checker *c, const Type *type, uint32_t variant, uint32_t field, Span span) {
     if (type->kind == TYPE_TUPLE)
         return type->args.items[field];
+    if (type_is_callable(type))
+        return type->args.items[CALLABLE_REST + field];
     if (!type->has_variable)
         return complete_type(c, type, span) ? type->variants.items[variant].items[field].type : c->sema->error;
     Checker inner = checker_in(c, env_of_type(type), span);

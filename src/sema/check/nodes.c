@@ -130,7 +130,7 @@ Expr *close_block(Checker *c, Expr *block, Expr *result) {
 }
 
 Local *new_local(Checker *c, Name name, Span span, const Type *type) {
-    Function *function = &c->instance->function;
+    Function *function = current_function(c);
     Local *local = NEW(c->sema->arena, Local);
     *local = (Local){.name = name, .span = span, .type = type, .index = function->locals.count};
     list_push(c->sema->arena, &function->locals, local);

@@ -5,6 +5,11 @@ static Named named_value(Expr *value) {
     return (Named){.kind = NAMES_VALUE, .value = value};
 }
 
+Expr *read_binding(Checker *c, const Binding *binding, Span span) {
+    Expr *value = read_local(c, binding->local, span);
+    return binding->is_captured && !is_error(value) ? dereference(c, value) : value;
+}
+
 static Expr *local_value(Checker *c, const Symbol *symbol, Span span, const Type *expected) {
     const Binding *binding = binding_of(c, symbol);
     if (binding->is_untyped)
@@ -15,7 +20,7 @@ static Expr *local_value(Checker *c, const Symbol *symbol, Span span, const Type
         return value;
     }
     if (binding->local)
-        return read_local(c, binding->local, span);
+        return read_binding(c, binding, span);
     if (c->instance->function.has_errors)
         return poison(c, span);
     return report(c, span, "`%s` is not known at compile time", symbol->name);
@@ -41,7 +46,7 @@ static Expr *const_value(Checker *c, Env env, Span span, const Type *expected) {
 
 static Named named_type(Checker *c, const Type *type, const AstPath *path) {
     type = known(c, type, path->span);
-    if (type->kind == TYPE_STRUCT)
+    if (type->kind == TYPE_STRUCT && !type_is_callable(type))
         return (Named){.kind = NAMES_VARIANT, .type = type};
     if (type->kind == TYPE_ERROR)
         return named_value(poison(c, path->span));
@@ -126,7 +131,7 @@ Expr *check_path(Checker *c, const AstExpr *ast, const Type *expected) {
     if (named.kind == NAMES_VALUE)
         return named.value;
     if (named.kind == NAMES_FUNCTION)
-        return report(c, ast->span, "`%s` is a function, not a value; call it with `(...)`", named.function.item->name);
+        return function_value(c, named.function, ast->span);
     if (!require_shape(c, named, SHAPE_UNIT, ast->span))
         return poison(c, ast->span);
     return check_constructor(c, named, (AstExprs){0}, ast->span, expected);

@@ -34,10 +34,34 @@ static Expr *reference_of(Checker *c, Expr *place) {
     return NULL;
 }
 
+// The local through which a closure reaches its copy of the variable that `root` names, or NULL.
+static const Local *capture_of(Checker *c, const AstExpr *root) {
+    const Symbol *symbol = root ? root->path->symbol : NULL;
+    const Binding *binding = symbol && symbol->kind == SYMBOL_LOCAL ? binding_of(c, symbol) : NULL;
+    return binding && binding->is_captured ? binding->local : NULL;
+}
+
+static bool reads(const Expr *expr, const Local *local) {
+    return expr && expr->kind == EXPR_LOCAL && expr->local == local;
+}
+
+static bool refuse_captured_write(Checker *c, const AstExpr *ast, const Expr *place, const char *what) {
+    Name name = root_of(ast)->path->symbol->name;
+    report(c, ast->span, "cannot %s`%s`, of which the closure has only a copy", what, name);
+    if (ast->kind == AST_PATH && is_plain_reference(place->type) && place->type->is_mutable)
+        diag_note(c->sema->diags, ast->span, "write `*%s` for the value that it refers to", name);
+    else
+        diag_note(c->sema->diags, c->closure->ast->span, "to write to it, capture a reference: `let %s = &mut %s;`",
+                  name, name);
+    return false;
+}
+
 static bool refuse_write(Checker *c, const AstExpr *ast, Expr *place, const char *verb) {
     const AstExpr *root = root_of(ast);
     const Expr *reference = reference_of(c, place);
-    if (!root || !root->path->symbol || (reference && reference->kind != EXPR_LOCAL))
+    const Local *capture = capture_of(c, root);
+    bool is_captured = reference && reference->kind == EXPR_DEREF && reads(reference->operands.items[0], capture);
+    if (!root || !root->path->symbol || (reference && reference->kind != EXPR_LOCAL && !is_captured))
         return reference ? refuse(c, ast->span, "cannot %s this: it is behind a read-only `%s`", verb,
                                   TEXT(c, reference->type))
                          : refuse(c, ast->span, "cannot %s a temporary value", verb);
@@ -45,6 +69,8 @@ static bool refuse_write(Checker *c, const AstExpr *ast, Expr *place, const char
     const char *part = ast->kind == AST_INDEX ? "an element of " : ast->kind == AST_FIELD ? "a field of " : "";
     if (symbol->kind != SYMBOL_LOCAL)
         return refuse(c, ast->span, "cannot %s %s`%s`, which is a constant", verb, part, symbol->name);
+    if (reads(reference, capture))
+        return refuse_captured_write(c, ast, place, arena_format(c->sema->arena, "%s %s", verb, part));
     report(c, ast->span, "cannot %s %s`%s`, which is %s", verb, part, symbol->name,
            reference ? "read-only" : "immutable");
     if (root == ast && place->type->kind == TYPE_REF && place->type->is_mutable && !is_fat(place->type))

@@ -36,6 +36,10 @@ Expr *report_mismatch(Checker *c, Span span, const Type *expected, const Type *f
         advice = arena_format(c->sema->arena, "; convert it with `as %s`", TEXT(c, expected));
     else if (found->kind == TYPE_ATOMIC || expected->kind == TYPE_ATOMIC)
         advice = "; an atomic is read with `load()` and written with `store()`";
+    else if (type_is_callable(found) && type_is_callable(expected))
+        advice = "; each closure and each function has a type of its own";
+    else if (type_is_callable(found))
+        advice = "; call it with `(...)`";
     else if (expected->kind == TYPE_REF && (found->kind == TYPE_ARRAY || found == expected->element))
         advice = expected->is_mutable ? "; borrow it with `&mut`" : "; borrow it with `&`";
     return report(c, span, "expected `%s`, found `%s`%s", TEXT(c, expected), TEXT(c, found), advice);

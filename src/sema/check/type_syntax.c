@@ -209,12 +209,9 @@ const Type *associated_type(Checker *c, Env member, Span span) {
         return c->sema->error;
     const Type *type = resolved(c, expand_alias(c, member, span));
     Checker inner = checker_in(c, declared, span);
-    FOR_EACH (bound, declared.item->bounds) {
-        Env trait;
-        if (!type->has_variable && resolve_trait(&inner, *bound, type, &trait) &&
-            !require_trait(c, trait.item, trait, span))
+    FOR_EACH (bound, declared.item->bounds)
+        if (!type->has_variable && !require_bound(c, &inner, *bound, type, span))
             return c->sema->error;
-    }
     return type;
 }
 

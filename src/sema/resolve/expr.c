@@ -46,6 +46,21 @@ static void resolve_record(Resolver *resolver, const AstExpr *expr) {
     resolve_expr(resolver, expr->record.base);
 }
 
+static void resolve_closure(Resolver *resolver, AstClosure *closure) {
+    uint32_t outer = resolver->local_stack.count;
+    FOR_EACH (param, closure->params)
+        resolve_type(resolver, param->type);
+    resolve_type(resolver, closure->result);
+    OpenClosure open = {.ast = closure, .outer = resolver->closure};
+    resolver->closure = &open;
+    closure->first_slot = resolver->item->slot_count;
+    resolve_params(resolver, closure->params, BIND_VARIABLE);
+    resolve_enclosed(resolver, closure->body, (Enclosure){.barrier = "a closure", .is_closure = true});
+    closure->slot_count = resolver->item->slot_count - closure->first_slot;
+    resolver->closure = open.outer;
+    locals_close(resolver, outer);
+}
+
 static void resolve_block(Resolver *resolver, const AstExpr *expr) {
     uint32_t outer = resolver->local_stack.count;
     resolve_exprs(resolver, expr->block.statements);
@@ -97,15 +112,17 @@ static void report_loopless(Resolver *resolver, const AstExpr *expr, const char 
                suggestion_text(resolver->arena, &suggestion));
 }
 
-static bool is_target(const AstExpr *jump, const AstExpr *loop) {
-    return loop && jump->kind != AST_RETURN && (!jump->jump.label || jump->jump.label == loop->loop.label);
+static bool is_target(const AstExpr *jump, const Enclosure *around) {
+    if (jump->kind == AST_RETURN)
+        return around->is_closure;
+    return around->loop && (!jump->jump.label || jump->jump.label == around->loop->loop.label);
 }
 
 static void resolve_jump(Resolver *resolver, AstExpr *expr, const char *keyword) {
     resolve_expr(resolver, expr->jump.value);
     const char *barrier = NULL;
     const Enclosure *around = resolver->enclosure;
-    for (; around && !is_target(expr, around->loop); around = around->outer)
+    for (; around && !is_target(expr, around); around = around->outer)
         barrier = barrier ? barrier : around->barrier;
     if (!around && expr->kind != AST_RETURN)
         report_loopless(resolver, expr, keyword);
@@ -166,6 +183,9 @@ void resolve_expr(Resolver *resolver, AstExpr *expr) {
         break;
     case AST_STRUCT:
         resolve_record(resolver, expr);
+        break;
+    case AST_CLOSURE:
+        resolve_closure(resolver, expr->closure);
         break;
     case AST_BLOCK:
         resolve_block(resolver, expr);

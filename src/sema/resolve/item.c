@@ -12,8 +12,12 @@ static void check_unique(Resolver *resolver, Map *seen, const char *what, Name n
 }
 
 static void resolve_bounds(Resolver *resolver, AstPaths bounds) {
-    FOR_EACH (bound, bounds)
-        resolve_trait_path(resolver, *bound);
+    FOR_EACH (bound, bounds) {
+        if ((*bound)->signature)
+            resolve_type(resolver, (*bound)->signature);
+        else
+            resolve_trait_path(resolver, *bound);
+    }
 }
 
 // All are declared first, since a bound may name a later one.
@@ -109,7 +113,7 @@ static void resolve_signature(Resolver *resolver, AstItem *function) {
     FOR_EACH (param, function->params)
         resolve_type(resolver, param->type);
     bool is_dictated = is_in_trait(function) || (function->parent && function->parent->trait);
-    resolve_params(resolver, function, is_dictated || !function->value ? BIND_UNWATCHED : BIND_VARIABLE);
+    resolve_params(resolver, function->params, is_dictated || !function->value ? BIND_UNWATCHED : BIND_VARIABLE);
 }
 
 static void drop_misplaced_members(Resolver *resolver, AstItem *parent) {

@@ -24,6 +24,17 @@ void locals_close(Resolver *resolver, uint32_t count) {
     }
 }
 
+void local_use(Resolver *resolver, Local *local) {
+    const Symbol *symbol = &local->symbol;
+    local->is_used = true;
+    for (OpenClosure *open = resolver->closure; open && symbol->kind == SYMBOL_LOCAL; open = open->outer) {
+        if (symbol->index >= open->ast->first_slot || map_get_at(&open->captured, symbol))
+            return;
+        *map_slot_at(resolver->arena, &open->captured, symbol) = local;
+        list_push(resolver->arena, &open->ast->captures, symbol);
+    }
+}
+
 // ---- Patterns
 
 typedef struct {
@@ -152,9 +163,10 @@ void resolve_pattern(Resolver *resolver, AstPattern *pattern, BindMode mode) {
 }
 
 // The parameters are one pattern: no name may be in two of them.
-void resolve_params(Resolver *resolver, AstItem *function, BindMode mode) {
+void resolve_params(Resolver *resolver, AstParams params, BindMode mode) {
+    uint32_t start = resolver->bound.count;
     Binder binder = {resolver, mode, ++resolver->pattern_count};
-    FOR_EACH (param, function->params)
+    FOR_EACH (param, params)
         bind_pattern(&binder, param->pattern);
-    resolver->bound.count = 0;
+    resolver->bound.count = start;
 }

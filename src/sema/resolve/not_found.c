@@ -55,6 +55,10 @@ static void report_unknown_first(Resolver *resolver, Module *viewer, const AstSe
         diag_error(diags, segment->span, "`self` exists only in a method that takes it as its first parameter");
     else if (name == resolver->self_type_name)
         diag_error(diags, segment->span, "`Self` exists only inside an impl or a trait");
+    else if (strcmp(name, "move") == 0)
+        diag_error(diags, segment->span, "there is no `move`; a closure always captures by copy");
+    else if (strcmp(name, "Fn") == 0)
+        diag_error(diags, segment->span, "`Fn` needs a signature, as in `F: Fn(f32) -> f32`");
     else if (want == WANT_MEMBER)
         diag_error(diags, segment->span, "cannot find `%s` in this scope%s", name, suggestion);
     else if (strcmp(name, "crate") == 0 || strcmp(name, "super") == 0)

@@ -58,7 +58,7 @@ static Found find_first(Resolver *resolver, const AstSegment *segment, Want want
         if (local->is_poisoned)
             return (Found){.is_poisoned = true};
         if (want != WANT_QUALIFIER || (symbol_suits(&local->symbol, want) && !local->is_constant)) {
-            local->is_used = true;
+            local_use(resolver, local);
             return (Found){.symbol = &local->symbol};
         }
     }

@@ -58,8 +58,16 @@ typedef LIST(Local *) Locals;
 typedef struct Enclosure {
     const AstExpr *loop;
     const char *barrier; // or something that no jump may leave
+    bool is_closure;     // which `return` ends at
     const struct Enclosure *outer;
 } Enclosure;
+
+// A closure whose body is being resolved.
+typedef struct OpenClosure {
+    AstClosure *ast;
+    Map captured; // Symbol -> Local
+    struct OpenClosure *outer;
+} OpenClosure;
 
 typedef struct {
     Name name;
@@ -98,6 +106,7 @@ typedef struct {
     Module *module;
     AstItem *item;
     const Enclosure *enclosure;
+    OpenClosure *closure;
     Map locals; // Name -> Local; generics and `Self` are here too
     Locals local_stack, bound;
     uint32_t pattern_count;
@@ -198,6 +207,8 @@ Local *local_find(const Resolver *resolver, Name name);
 Local *local_declare(Resolver *resolver, Symbol symbol);
 // Ends the scope of the locals declared since `local_stack` had that count.
 void locals_close(Resolver *resolver, uint32_t count);
+// Notes a use, and makes each closure between it and the declaration capture the local.
+void local_use(Resolver *resolver, Local *local);
 
 typedef enum {
     BIND_VARIABLE,  // `let`, `for`, `shared`, a parameter: a name is always a new variable
@@ -207,7 +218,7 @@ typedef enum {
 } BindMode;
 
 void resolve_pattern(Resolver *resolver, AstPattern *pattern, BindMode mode);
-void resolve_params(Resolver *resolver, AstItem *function, BindMode mode);
+void resolve_params(Resolver *resolver, AstParams params, BindMode mode);
 
 // ---- expr.c. Each accepts NULL.
 
