@@ -66,10 +66,14 @@ static bool is_private(const Sanitizer *s, uint32_t unit, uintptr_t address) {
 
 static void found_unset(Sanitizer *s, const Access *access, uintptr_t address) {
     const ruda_site *declared = NULL;
+    Epoch latest = 0;
     for (uint32_t i = 0; i < s->kernel->shared_count; i++) {
         const ruda_shared_site *shared = &s->kernel->shared[i];
-        if (is_within(address, (const char *)s->context.shared + shared->offset, shared->bytes))
+        if (is_within(address, (const char *)s->context.shared + shared->offset, shared->bytes) &&
+            s->variables[i].first_named >= latest) {
             declared = shared->site;
+            latest = s->variables[i].first_named;
+        }
     }
     ruda_sanitizer_found(s, access->site, declared,
                          "unset shared memory: unit %u of ruda %" PRIu32 " reads what no unit has written %s",
@@ -115,6 +119,31 @@ static void forget_other_rudas(const Sanitizer *s, Cell *cell) {
     const Access *any = cell->write.site ? &cell->write : &cell->reads[0];
     if (any->site && any->ruda != s->ruda)
         *cell = (Cell){0};
+}
+
+// The units of one phase declare a variable together.
+void ruda_sanitize_declare(const ruda_cpu_context *context, uint32_t variable) {
+    const Sanitizer *s = (const Sanitizer *)context;
+    WatchedShared *own = &s->variables[variable];
+    if (!own->is_declared || own->declared_after != s->ruda_synced)
+        *own = (WatchedShared){true, true, s->ruda_synced, own->first_named};
+}
+
+// Its bytes may be another variable's until it is first named. What earlier phases wrote there then stops counting.
+void ruda_sanitize_name(const ruda_cpu_context *context, uint32_t variable) {
+    Sanitizer *s = (Sanitizer *)context;
+    WatchedShared *own = &s->variables[variable];
+    if (!own->is_new)
+        return;
+    own->is_new = false;
+    own->first_named = s->now + 1;
+    const ruda_shared_site *shared = &s->kernel->shared[variable];
+    uintptr_t start = (uintptr_t)s->context.shared + shared->offset;
+    for (uint64_t done = 0, covered = 0; s->ruda_synced && done < shared->bytes; done += covered) {
+        Cell *cell = find_cell(s, start + done, shared->bytes - done, &covered);
+        if (cell->write.epoch < s->ruda_synced)
+            cell->write.site = NULL;
+    }
 }
 
 static Released *released_to(Sanitizer *s, Cell *cell) {

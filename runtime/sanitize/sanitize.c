@@ -112,6 +112,7 @@ void ruda_sanitizer_pass_barrier(Sanitizer *s) {
 
 static void run_ruda(Sanitizer *s, const void *args) {
     s->ruda_synced = 0;
+    memset(s->variables, 0, s->kernel->shared_count * sizeof *s->variables);
     for (uint32_t i = 0; i < s->unit_count; i++)
         s->watched[i] = (WatchedUnit){.frame = s->watched[i].frame};
     ruda_cpu_schedule(args, &s->context, s->kernel->start, s->kernel->plane_dim, s->units, s);
@@ -132,6 +133,7 @@ void ruda_sanitize_run(const void *args, const ruda_cpu_context *context, const 
     };
     s.units = ruda_sanitizer_alloc(&s, s.unit_count * sizeof *s.units);
     s.watched = ruda_sanitizer_alloc(&s, s.unit_count * sizeof *s.watched);
+    s.variables = ruda_sanitizer_alloc(&s, kernel->shared_count * sizeof *s.variables);
     s.pages = (ShadowPage **)ruda_sanitizer_alloc(&s, SHADOW_BUCKETS * sizeof *s.pages);
     uint32_t *pos = s.context.pos;
     for (pos[2] = 0; pos[2] < context->count[2]; pos[2]++)

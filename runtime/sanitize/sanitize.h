@@ -37,6 +37,12 @@ typedef struct {
     Released fenced; // what its relaxed stores release, after a fence
 } WatchedUnit;
 
+typedef struct {
+    bool is_declared, is_new; // is_new: no unit has named it since
+    Epoch declared_after;     // that barrier
+    Epoch first_named;
+} WatchedShared;
+
 typedef struct ShadowPage ShadowPage;
 
 typedef struct {
@@ -46,6 +52,7 @@ typedef struct {
     uint64_t frame_bytes;
     ruda_cpu_unit *units;
     WatchedUnit *watched;
+    WatchedShared *variables;
     uint32_t unit_count, ruda;
     Epoch now, ruda_synced;
     uint64_t searches;

@@ -58,7 +58,7 @@ typedef struct {
 
 static bool measure(Report *report, const Program *program, Function *const *kernel, Resources *resources) {
     Arena *arena = report->diags->arena;
-    *resources = (Resources){UNKNOWN, UNKNOWN, UNKNOWN, (*kernel)->shared_bytes};
+    *resources = (Resources){UNKNOWN, UNKNOWN, UNKNOWN, (*kernel)->shared.bytes};
     if (!target_is_gpu(target_of(program)))
         return true;
     KernelInfo info;

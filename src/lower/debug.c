@@ -177,11 +177,11 @@ void debug_declare_ambient(Lowering *l) {
         declare_position(l, BUILTIN_UNIT_POS, "UNIT_POS", &u32);
         declare_position(l, BUILTIN_ABSOLUTE_POS, "ABSOLUTE_POS", &usize);
     }
-    FOR_EACH (slot, l->shared) {
-        const Local *local = slot->local;
-        const Function *function = l->frame->function;
-        if (local->index < function->locals.count && function->locals.items[local->index] == local)
-            declare(l, local->name, local->span, (Place){.type = local->type, .address = shared_address(l, local)}, 0);
+    FOR_EACH (each, l->frame->function->locals) {
+        const Local *local = *each;
+        const SharedSlot *slot = shared_slot(l, local);
+        if (slot)
+            declare(l, local->name, local->span, (Place){.type = local->type, .address = shared_address(l, slot)}, 0);
     }
 }
 

@@ -42,8 +42,9 @@ static void bind(Lowering *l, const Local *local, Val value) {
     l->frame->locals[local->index] = can_change ? place_writable(l, place) : place;
 }
 
-Val lower_call(Lowering *l, const Function *function, const Val *args, Span use) {
-    Frame frame = {function, NEW_ARRAY(l->arena, Place, function->locals.count), .caller = l->frame, .use = use};
+static Val expand(Lowering *l, const Function *function, const SharedFrame *shared, const Val *args, Span use) {
+    Frame frame = {function, NEW_ARRAY(l->arena, Place, function->locals.count), shared, .caller = l->frame,
+                   .use = use};
     l->frame = &frame;
     debug_enter_call(l);
     for (uint32_t i = 0; i < function->param_count; i++) {
@@ -55,6 +56,15 @@ Val lower_call(Lowering *l, const Function *function, const Val *args, Span use)
     l->frame = frame.caller;
     debug_locate(l, use);
     return result;
+}
+
+Val lower_call(Lowering *l, const Function *function, const Val *args, Span use) {
+    return expand(l, function, function->shared.frame, args, use);
+}
+
+static Val lower_device_call(Lowering *l, const Expr *call, const Val *args) {
+    const SharedFrame *shared = l->frame->shared;
+    return expand(l, call->callee, shared ? map_get_at(&shared->parts, call) : NULL, args, call->span);
 }
 
 static void lower_let(Lowering *l, const Expr *expr) {
@@ -75,6 +85,15 @@ static void lower_let(Lowering *l, const Expr *expr) {
         l->frame->locals[local->index] = (Place){.type = local->type, .address = value.value};
     else
         bind(l, local, value);
+}
+
+static void lower_declaration(Lowering *l, const Expr *expr) {
+    if (expr->local->is_shared) {
+        sanitize_shared(l, shared_slot(l, expr->local), true);
+        return;
+    }
+    lower_let(l, expr);
+    debug_declare(l, expr->local);
 }
 
 static void lower_assign(Lowering *l, const Expr *expr) {
@@ -177,7 +196,7 @@ static Val apply(Lowering *l, const Expr *expr, const Val *args) {
     case EXPR_BUILTIN:
         return lower_builtin(l, expr, args);
     default:
-        return l->host ? l->host->call(l, expr, args) : lower_call(l, expr->callee, args, expr->span);
+        return l->host ? l->host->call(l, expr, args) : lower_device_call(l, expr, args);
     }
 }
 
@@ -226,8 +245,7 @@ static Val dispatch(Lowering *l, const Expr *expr) {
     case EXPR_IF:
         return lower_if(l, expr);
     case EXPR_LET:
-        lower_let(l, expr);
-        debug_declare(l, expr->local);
+        lower_declaration(l, expr);
         break;
     case EXPR_ASSIGN:
         lower_assign(l, expr);

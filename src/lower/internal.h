@@ -8,6 +8,7 @@
 struct Frame {
     const Function *function;
     Place *locals;
+    const SharedFrame *shared;   // NULL if it reaches no shared memory
     Join *blocks;                // the innermost that an EXIT may leave
     Frame *caller;               // NULL for the body of the function that is being built
     Span use;                    // the call in `caller`
@@ -136,8 +137,9 @@ Val lower_foreign(Lowering *l, const Expr *expr, const Val *args);
 Val lower_builtin(Lowering *l, const Expr *expr, const Val *args);
 
 // kernel.c
-LLVMValueRef shared_address(Lowering *l, const Local *local);
-uint64_t shared_align(const Local *local);
+// Of one of the frame's locals. NULL if it is declared in code that was dropped.
+const SharedSlot *shared_slot(const Lowering *l, const Local *local);
+LLVMValueRef shared_address(Lowering *l, const SharedSlot *slot);
 
 // debug.c
 void debug_begin_function(Lowering *l, const Function *source);

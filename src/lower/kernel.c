@@ -57,55 +57,38 @@ const char *kernel_symbol(Arena *arena, const Program *program, const char *pref
 
 // ---- Shared memory ----
 
-static void place_shared(Lowering *l, const Function *function, bool *is_visited) {
-    if (is_visited[function->id] || !(function->effects & EFFECT_DEVICE))
-        return;
-    is_visited[function->id] = true;
-    FOR_EACH (each, function->locals) {
-        const Local *local = *each;
-        if (local->is_shared) {
-            uint64_t offset = align_up(l->shared_bytes, shared_align(local));
-            list_push(l->arena, &l->shared, (SharedSlot){local, offset, NULL});
-            l->shared_bytes = offset + local->type->size;
-        }
-    }
-    FOR_EACH (callee, function->callees)
-        place_shared(l, *callee, is_visited);
-}
-
-uint64_t shared_align(const Local *local) {
-    return local->align > local->type->align ? local->align : local->type->align;
-}
-
 uint64_t lower_extra_shared_bytes(const Lowering *l) {
     uint64_t limit = l->target->ops->max_static_shared;
-    return limit && l->shared_bytes > limit ? align_up(l->shared_bytes, DYNAMIC_SHARED_ALIGN) : 0;
+    return limit && l->shared->bytes > limit ? align_up(l->shared->bytes, DYNAMIC_SHARED_ALIGN) : 0;
 }
 
-LLVMValueRef lower_shared_global(Lowering *l, const Local *local, unsigned space) {
-    const char *name = local ? arena_format(l->arena, "__shared_%s", local->name) : "__ruda_dynamic_shared";
-    LLVMValueRef global = local ? NULL : LLVMGetNamedGlobal(l->module, name);
+LLVMValueRef lower_shared_global(Lowering *l, const SharedBlock *block, unsigned space) {
+    const char *name = block ? arena_format(l->arena, "__shared_%s", block->name) : "__ruda_dynamic_shared";
+    LLVMValueRef global = block ? NULL : LLVMGetNamedGlobal(l->module, name);
     if (global)
         return global;
-    uint64_t size = local && local->type->size == 0 ? 1 : local ? local->type->size : 0;
+    uint64_t size = block && block->size == 0 ? 1 : block ? block->size : 0;
     LLVMTypeRef bytes = LLVMArrayType2(l->i8, size);
     global = LLVMAddGlobalInAddressSpace(l->module, bytes, name, space);
-    LLVMSetAlignment(global, local ? (unsigned)shared_align(local) : DYNAMIC_SHARED_ALIGN);
-    if (local) {
+    LLVMSetAlignment(global, block ? block->align : DYNAMIC_SHARED_ALIGN);
+    if (block) {
         LLVMSetLinkage(global, LLVMInternalLinkage);
         LLVMSetInitializer(global, LLVMGetUndef(bytes));
     }
     return global;
 }
 
-LLVMValueRef shared_address(Lowering *l, const Local *local) {
-    SharedSlot *slot = l->shared.items;
-    while (slot->local != local)
-        slot++;
-    LLVMValueRef address = slot->address ? slot->address : l->target->ops->shared(l, local, slot->offset);
-    if (LLVMIsAConstant(address))
-        slot->address = address;
-    return address;
+const SharedSlot *shared_slot(const Lowering *l, const Local *local) {
+    return l->frame->shared ? map_get_at(&l->frame->shared->parts, local) : NULL;
+}
+
+LLVMValueRef shared_address(Lowering *l, const SharedSlot *slot) {
+    const SharedBlock *block = &l->shared->blocks.items[slot->block];
+    LLVMValueRef *known = &l->shared_blocks[slot->block];
+    LLVMValueRef start = *known ? *known : l->target->ops->shared(l, block);
+    if (LLVMIsAConstant(start))
+        *known = start;
+    return ir_offset(l, start, slot->offset - block->offset);
 }
 
 // ---- Parameters ----
@@ -226,11 +209,11 @@ static bool reaches_stored_reference(const Type *type) {
 static void clear_shared_references(Lowering *l, const Function *kernel) {
     debug_locate(l, kernel->item->span);
     Guard is_first = guard_begin(l, LLVMBuildIsNull(l->builder, lower_unit_pos(l), ""));
-    FOR_EACH (slot, l->shared) {
-        Place place = {.type = slot->local->type};
+    FOR_EACH (slot, kernel->shared.slots) {
+        Place place = {.type = (*slot)->local->type};
         if (!place.type->has_reference)
             continue;
-        place.address = shared_address(l, slot->local);
+        place.address = shared_address(l, *slot);
         sanitize_access(l, place, RUDA_ACCESS_WRITE);
         ir_clear(l, place.address, place.type->size, place.type->align);
         l->has_null |= holds_plain_reference(place.type);
@@ -241,9 +224,8 @@ static void clear_shared_references(Lowering *l, const Function *kernel) {
 
 static void lower_unit(Lowering *l, const Function *kernel, const Val *args) {
     l->kernel = kernel;
-    l->shared.count = 0;
-    l->shared_bytes = 0;
-    place_shared(l, kernel, NEW_ARRAY(l->arena, bool, l->program->functions.count));
+    l->shared = &kernel->shared;
+    l->shared_blocks = NEW_ARRAY(l->arena, LLVMValueRef, kernel->shared.blocks.count);
     for (uint32_t i = 0; i < kernel->param_count; i++)
         l->has_null |= reaches_stored_reference(param_type(kernel, i));
     if (kernel->effects & EFFECT_SHARES_REFERENCES)
@@ -293,7 +275,7 @@ KernelInfo lower_gpu_kernel(Lowering *l, const Function *kernel, const char *sym
     uint32_t extra = (uint32_t)lower_extra_shared_bytes(l);
     if (extra)
         publish_extra_shared(l, symbol, extra);
-    return (KernelInfo){symbol, extra ? 0 : (uint32_t)l->shared_bytes, extra, 0};
+    return (KernelInfo){symbol, extra ? 0 : (uint32_t)kernel->shared.bytes, extra, 0};
 }
 
 void lower_kernel_body(Lowering *l, const Function *kernel, LLVMValueRef args) {

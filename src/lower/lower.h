@@ -79,12 +79,6 @@ typedef struct {
     void (*free_scratch)(Lowering *l, LLVMValueRef mark); // all that was taken since
 } HostHooks;
 
-typedef struct {
-    const Local *local;
-    uint64_t offset;
-    LLVMValueRef address; // once used, if it is a constant
-} SharedSlot;
-
 typedef struct Frame Frame;
 typedef struct Join Join;
 typedef struct Constant Constant;
@@ -114,12 +108,12 @@ struct Lowering {
 
     // The function being built.
     LLVMValueRef function;
-    bool is_dead;           // control cannot get here, and the builder has no position to use
-    const Function *kernel; // NULL in a host fn
-    LLVMValueRef report;    // a kernel's hidden parameter
-    LIST(SharedSlot) shared;
-    uint64_t shared_bytes;
-    uint32_t stack_bytes; // of a CPU kernel, once it is complete
+    bool is_dead;                // control cannot get here, and the builder has no position to use
+    const Function *kernel;      // NULL in a host fn
+    LLVMValueRef report;         // a kernel's hidden parameter
+    const SharedLayout *shared;  // of the latest kernel
+    LLVMValueRef *shared_blocks; // the address of each, once used, if it is a constant
+    uint32_t stack_bytes;        // of a CPU kernel, once it is complete
     struct {
         LLVMValueRef context, unit; // NULL unless the sanitizer watches it
     } watched;
@@ -159,11 +153,11 @@ const char *kernel_symbol(Arena *arena, const Program *program, const char *pref
 // Adds a GPU kernel to the module.
 KernelInfo lower_gpu_kernel(Lowering *l, const Function *kernel, const char *symbol);
 
-// Expands one unit's work here, given the address of the argument buffer, and sets `l->shared_bytes`.
+// Expands one unit's work here, given the address of the argument buffer, and sets `l->shared`.
 void lower_kernel_body(Lowering *l, const Function *kernel, LLVMValueRef args);
 
-// A new global in a GPU's shared memory for `local`, or if that is NULL the start of dynamic shared memory.
-LLVMValueRef lower_shared_global(Lowering *l, const Local *local, unsigned space);
+// A new global in a GPU's shared memory for `block`, or if that is NULL the start of dynamic shared memory.
+LLVMValueRef lower_shared_global(Lowering *l, const SharedBlock *block, unsigned space);
 
 // How much of dynamic shared memory the kernel's `shared` locals take; 0 if they are static.
 uint64_t lower_extra_shared_bytes(const Lowering *l);

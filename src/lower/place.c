@@ -148,8 +148,11 @@ static Place array_element(Lowering *l, const Expr *expr) {
 }
 
 static Place local_place(Lowering *l, const Local *local) {
-    if (local->is_shared)
-        return (Place){.type = local->type, .address = shared_address(l, local)};
+    if (local->is_shared) {
+        const SharedSlot *slot = shared_slot(l, local);
+        sanitize_shared(l, slot, false);
+        return (Place){.type = local->type, .address = shared_address(l, slot)};
+    }
     Place place = l->frame->locals[local->index];
     // Its LET was in an arm that a constant condition dropped.
     return place.type ? place : place_holding(l, val_zero(l, local->type));

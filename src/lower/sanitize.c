@@ -83,6 +83,12 @@ void sanitize_alignment(Lowering *l, Place place) {
                        ir_i64(l, place.type->align)));
 }
 
+void sanitize_shared(Lowering *l, const SharedSlot *slot, bool is_declaration) {
+    if (l->watched.unit && !slot->is_lasting)
+        ir_call(l, is_declaration ? "ruda_sanitize_declare" : "ruda_sanitize_name", l->void_type,
+                VALUES(l->watched.context, ir_i32(l, slot->index)));
+}
+
 bool sanitize_is_checked(const Lowering *l, const Expr *expr) {
     return expr->is_checked || l->watched.unit;
 }
@@ -101,13 +107,14 @@ void sanitize_return(Lowering *l, Span span) {
 }
 
 LLVMValueRef sanitize_describe(Lowering *l, LLVMValueRef start) {
-    LLVMValueRef *rows = NEW_ARRAY(l->arena, LLVMValueRef, l->shared.count);
-    for (uint32_t i = 0; i < l->shared.count; i++) {
-        const SharedSlot *slot = &l->shared.items[i];
+    uint32_t count = l->shared->slots.count;
+    LLVMValueRef *rows = NEW_ARRAY(l->arena, LLVMValueRef, count);
+    for (uint32_t i = 0; i < count; i++) {
+        const SharedSlot *slot = l->shared->slots.items[i];
         rows[i] = ir_record(
             l, VALUES(ir_i64(l, slot->offset), ir_i64(l, slot->local->type->size), site_at(l, slot->local->span)));
     }
-    LLVMValueRef table = add_constant(l, ir_record(l, rows, l->shared.count), "");
-    return add_constant(
-        l, ir_record(l, VALUES(start, ir_i32(l, l->target->facts.plane_dim), ir_i32(l, l->shared.count), table)), "");
+    LLVMValueRef table = add_constant(l, ir_record(l, rows, count), "");
+    return add_constant(l, ir_record(l, VALUES(start, ir_i32(l, l->target->facts.plane_dim), ir_i32(l, count), table)),
+                        "");
 }

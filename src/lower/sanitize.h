@@ -8,6 +8,8 @@ void sanitize_access(Lowering *l, Place place, unsigned how);
 void sanitize_atomic(Lowering *l, const AtomicUpdate *update);
 void sanitize_fence(Lowering *l, MemoryOrder order, MemoryScope scope);
 void sanitize_alignment(Lowering *l, Place place);
+// The unit declares the variable, or else names it.
+void sanitize_shared(Lowering *l, const SharedSlot *slot, bool is_declaration);
 
 // Whether to check an index, a range or a coordinate: the sanitizer checks those of `#[unchecked]` code too.
 bool sanitize_is_checked(const Lowering *l, const Expr *expr);

@@ -52,8 +52,7 @@ typedef struct {
     uint32_t (*loop_head)(Lowering *l);
     void (*loop_latch)(Lowering *l, uint32_t head);
 
-    // The address of a `shared` local, which lies `offset` bytes into the kernel's `l->shared_bytes`.
-    LLVMValueRef (*shared)(Lowering *l, const Local *local, uint64_t offset);
+    LLVMValueRef (*shared)(Lowering *l, const SharedBlock *block); // its address
     // The address of the launch's own shared memory. Sets `bytes` to its size, an i32.
     LLVMValueRef (*dynamic_shared)(Lowering *l, LLVMValueRef *bytes);
 

@@ -160,6 +160,7 @@ typedef enum {
     BUILTIN_TOUCHES_MEMORY = 1 << 6, // through its first argument
     BUILTIN_VARIES = 1 << 7,         // the result may differ between the units of a ruda, given equal arguments
     BUILTIN_TAKES_FORMAT = 1 << 8,
+    BUILTIN_EXPOSES = 1 << 9, // what its first argument refers to can then be reached by asm, or by another ruda
 } BuiltinFlag;
 
 // What the lanes of the first argument, or of the atomic that it refers to, must be.

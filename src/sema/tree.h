@@ -14,6 +14,7 @@
 #include "sema/target.h"
 #include "sema/type.h"
 #include "support/diag.h"
+#include "support/map.h"
 
 typedef struct Expr Expr;
 typedef struct Function Function;
@@ -26,7 +27,7 @@ typedef struct {
     const Type *type;
     uint32_t index;  // in its function's `locals`
     bool is_mutable; // if not, it is never written after its LET, and never borrowed as `&mut`
-    bool is_shared;  // one for the whole ruda and for all calls of its function; it has no LET, and starts unset
+    bool is_shared;  // one for the whole ruda, which its LET leaves unset
     uint32_t align;  // of a shared local
     Expr *known_as;  // an immutable `let`'s value, for a constant that names this local from outside a call
 } Local;
@@ -54,7 +55,7 @@ typedef enum {
     EXPR_CALL,    // (args...), callee
     EXPR_BUILTIN, // (args...), builtin
     EXPR_LAUNCH,  // (count x y z, dim x y z, shared bytes: each an i64; then args...), callee
-    EXPR_LET,     // (value), local; with no operand the local starts as zero bytes
+    EXPR_LET,     // (value), local; with no operand a local that is not shared starts as zero bytes
     // (place, value), op. Finds the place, evaluates the value, then stores it; with an op, it then reads the place and
     // stores `place op value`, typed and checked as for BINARY.
     EXPR_ASSIGN,
@@ -113,7 +114,35 @@ typedef enum {
     EFFECT_EXITS = 1 << 4,   // may end the unit
     // Keeps references in shared memory. Its kernel starts by clearing them, which takes a barrier.
     EFFECT_SHARES_REFERENCES = 1 << 5,
+    EFFECT_EXPOSES = 1 << 6, // reaches a built-in that has BUILTIN_EXPOSES
 } Effect;
+
+// A part of a kernel's shared memory that aliases no other: one variable, or several that overlay each other.
+typedef struct {
+    const char *name;
+    uint64_t offset, size;
+    uint32_t align;
+} SharedBlock;
+
+// The storage of a `shared` local, for one call of its function or for all.
+typedef struct {
+    const Local *local;
+    uint32_t index, block; // in its layout's lists
+    uint64_t offset;       // from the start of the kernel's shared memory, not of the block
+    bool is_lasting;       // it keeps its contents when it is declared again
+} SharedSlot;
+
+// One expansion of a function that reaches shared memory.
+typedef struct {
+    Map parts; // its shared Locals -> SharedSlot; its CALLs of such functions -> SharedFrame
+} SharedFrame;
+
+typedef struct {
+    LIST(SharedBlock) blocks;
+    LIST(SharedSlot *) slots;
+    SharedFrame *frame; // the kernel's own, or NULL
+    uint64_t bytes;
+} SharedLayout;
 
 // One instance of a function.
 struct Function {
@@ -136,12 +165,12 @@ struct Function {
     Exprs operations; // the body's calls, launches, built-ins and borrows, each after its operands
 
     // Set by analysis, for what the exports reach.
-    Functions callees;     // called, in order of first call
-    Functions launched;    // kernels
-    bool is_recursive;     // which only host code may be
-    bool frees_scratch;    // it takes scratch, and is done with it when it returns
-    unsigned effects;      // Effect bits
-    uint64_t shared_bytes; // a kernel's static shared memory, its callees' included
+    Functions callees;   // called, in order of first call
+    Functions launched;  // kernels
+    bool is_recursive;   // which only host code may be
+    bool frees_scratch;  // it takes scratch, and is done with it when it returns
+    unsigned effects;    // Effect bits
+    SharedLayout shared; // a kernel's static shared memory, its callees' included
 };
 
 typedef struct {

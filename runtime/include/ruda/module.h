@@ -200,7 +200,7 @@ typedef struct ruda_shared_site {
 typedef struct ruda_sanitized {
     ruda_cpu_start start;
     uint32_t plane_dim, shared_count;
-    const ruda_shared_site *shared; /* one for each `shared` variable */
+    const ruda_shared_site *shared; /* one for each `shared` variable; they may overlap */
 } ruda_sanitized;
 
 enum {
@@ -226,6 +226,9 @@ RUDA_API void ruda_sanitize_access(const ruda_cpu_context *context, const ruda_c
 RUDA_API void ruda_sanitize_alignment(const ruda_cpu_context *context, const ruda_cpu_unit *unit, const ruda_site *site,
                                       const void *address, uint64_t align);
 RUDA_API void ruda_sanitize_fence(const ruda_cpu_context *context, const ruda_cpu_unit *unit, uint32_t how);
+/* A unit declares the `shared` variable of that index, and names it. */
+RUDA_API void ruda_sanitize_declare(const ruda_cpu_context *context, uint32_t variable);
+RUDA_API void ruda_sanitize_name(const ruda_cpu_context *context, uint32_t variable);
 RUDA_API void ruda_sanitize_wait(const ruda_cpu_context *context, const ruda_cpu_unit *unit, const ruda_site *site);
 RUDA_API void ruda_sanitize_return(const ruda_cpu_context *context, const ruda_cpu_unit *unit, const ruda_site *site);
 

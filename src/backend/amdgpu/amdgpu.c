@@ -87,9 +87,8 @@ static void shuffle(Lowering *l, const Shuffle *shuffle) {
         shuffle->words[i] = ir_intrinsic(l, "llvm.amdgcn.ds.bpermute", NULL, VALUES(byte, shuffle->words[i]));
 }
 
-static LLVMValueRef shared(Lowering *l, const Local *local, uint64_t offset) {
-    (void)offset;
-    return lower_shared_global(l, local, SPACE_SHARED);
+static LLVMValueRef shared(Lowering *l, const SharedBlock *block) {
+    return lower_shared_global(l, block, SPACE_SHARED);
 }
 
 // The launch's own bytes follow the static ones, whose size is therefore their address.

@@ -44,10 +44,9 @@ static LLVMValueRef position(Lowering *l, Builtin which, unsigned axis) {
     }
 }
 
-static LLVMValueRef shared(Lowering *l, const Local *local, uint64_t offset) {
-    (void)local;
+static LLVMValueRef shared(Lowering *l, const SharedBlock *block) {
     const CpuUnit *unit = l->user;
-    return ir_offset(l, load_field(l, l->ptr, unit->context, offsetof(ruda_cpu_context, shared)), offset);
+    return ir_offset(l, load_field(l, l->ptr, unit->context, offsetof(ruda_cpu_context, shared)), block->offset);
 }
 
 static LLVMValueRef dynamic_shared(Lowering *l, LLVMValueRef *bytes) {

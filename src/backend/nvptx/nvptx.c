@@ -88,13 +88,13 @@ static LLVMValueRef ballot(Lowering *l, LLVMValueRef vote, bool is_whole) {
 
 // ---- Shared memory ----
 
-static LLVMValueRef shared(Lowering *l, const Local *local, uint64_t offset) {
+static LLVMValueRef shared(Lowering *l, const SharedBlock *block) {
     if (!lower_extra_shared_bytes(l))
-        return lower_shared_global(l, local, SPACE_SHARED);
+        return lower_shared_global(l, block, SPACE_SHARED);
     LLVMValueRef start = lower_shared_global(l, NULL, SPACE_SHARED);
-    if (local->align > LLVMGetAlignment(start))
-        LLVMSetAlignment(start, local->align);
-    return ir_offset(l, start, offset);
+    if (block->align > LLVMGetAlignment(start))
+        LLVMSetAlignment(start, block->align);
+    return ir_offset(l, start, block->offset);
 }
 
 static LLVMValueRef dynamic_shared(Lowering *l, LLVMValueRef *bytes) {

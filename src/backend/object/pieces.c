@@ -122,7 +122,7 @@ static CodeStatus compile_cpu_kernel(Batch *batch, Piece *piece, Outcome *outcom
     Lowering *l = machine_open(target_of(piece->program), piece->program, &batch->request->code, &outcome->diags);
     cpu_lower_kernel(l, kernel);
     piece->infos[0] = (KernelInfo){
-        .symbol = kernel->name, .static_shared_bytes = (uint32_t)l->shared_bytes, .stack_bytes = l->stack_bytes};
+        .symbol = kernel->name, .static_shared_bytes = (uint32_t)kernel->shared.bytes, .stack_bytes = l->stack_bytes};
     if (can_share(l) && !claim_code(batch, bitcode_of(l), &outcome->code))
         return close_bitcode(l, NULL);
     cpu_optimize_kernel(l, kernel);

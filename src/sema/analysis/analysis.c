@@ -60,6 +60,7 @@ void analyze_program(Program *program, Diags *diags) {
     list_kernels(&analysis);
     check_device_code(&analysis);
     check_barriers(&analysis);
+    lay_out_shared(&analysis);
     check_origins(&analysis);
     arena_release(&analysis.scratch);
 }

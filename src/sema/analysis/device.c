@@ -2,8 +2,6 @@
 #include "sema/analysis/facts.h"
 #include "sema/wording.h"
 
-#include <inttypes.h>
-
 // ---- Device-only operations in host fns
 
 static void report_device_only(Analysis *analysis, const Cause *cause, const char *thing) {
@@ -74,62 +72,9 @@ static void check_recursion(Analysis *analysis) {
     }
 }
 
-// ---- Shared memory
-
-typedef struct {
-    uint64_t bytes;
-    const Local *largest;
-    const Function *owner; // of the largest
-} SharedTotal;
-
-static void add_shared(SharedTotal *total, const Function *function, const Local *local) {
-    uint64_t align = local->align > local->type->align ? local->align : local->type->align;
-    total->bytes = round_up(total->bytes, align) + local->type->size;
-    if (!total->largest || local->type->size > total->largest->type->size) {
-        total->largest = local;
-        total->owner = function;
-    }
-}
-
-static SharedTotal total_shared(Analysis *analysis, Function *kernel, Functions *queue) {
-    SharedTotal total = {0};
-    analysis->walk++;
-    queue->count = 0;
-    list_push(&analysis->scratch, queue, kernel);
-    for (uint32_t i = 0; i < queue->count; i++) {
-        const Function *function = queue->items[i];
-        FOR_EACH (local, facts_of(analysis, function)->shared) {
-            add_shared(&total, function, *local);
-        }
-        FOR_EACH (callee, function->callees) {
-            if (facts_of(analysis, *callee)->reaches_shared && analysis_visit(analysis, *callee))
-                list_push(&analysis->scratch, queue, *callee);
-        }
-    }
-    return total;
-}
-
-static void check_shared(Analysis *analysis, Function *kernel, Functions *queue) {
-    const TargetFacts *target = analysis->program->target;
-    SharedTotal total = total_shared(analysis, kernel, queue);
-    kernel->shared_bytes = total.bytes;
-    if (!total.largest || total.bytes <= target->max_shared_bytes)
-        return;
-    report_error(analysis, kernel, kernel->item->span,
-                 "kernel `%s` needs %" PRIu64 " bytes of shared memory, but %s has %" PRIu32, kernel->name, total.bytes,
-                 target->name, target->max_shared_bytes);
-    diag_note(analysis->diags, total.largest->span, "the largest part is `%s` in `%s`, with %" PRIu64 " bytes",
-              total.largest->name, total.owner->name, total.largest->type->size);
-    diag_trail(analysis->diags, kernel);
-}
-
 void check_device_code(Analysis *analysis) {
-    Functions queue = {0};
-    FOR_EACH (function, analysis->program->functions) {
+    FOR_EACH (function, analysis->program->functions)
         if ((*function)->kind == FUNCTION_HOST)
             check_host_fn(analysis, *function);
-        else if ((*function)->kind == FUNCTION_KERNEL)
-            check_shared(analysis, *function, &queue);
-    }
     check_recursion(analysis);
 }

@@ -63,6 +63,7 @@ static void check_barrier(Walk *walk, const Expr *barrier, Control control, cons
     if (!varies(control.sources) || walk->last_warned == barrier)
         return;
     walk->last_warned = barrier;
+    facts_of(walk->analysis, walk->function)->has_divergent_barrier = true;
     Diags *diags = walk->analysis->diags;
     const char *what = barrier->kind == EXPR_CALL
                            ? arena_format(&walk->analysis->scratch, "the barrier in `%s`", barrier->callee->name)

@@ -6,7 +6,7 @@ static unsigned builtin_effects(Builtin id) {
     unsigned flags = builtin_table[id].flags;
     return (flags & BUILTIN_IS_DEVICE_ONLY ? EFFECT_DEVICE : 0) | (flags & BUILTIN_IS_BARRIER ? EFFECT_BARRIER : 0) |
            (flags & BUILTIN_IS_PLANE ? EFFECT_PLANE : 0) | (flags & BUILTIN_ORDERS_MEMORY ? EFFECT_ORDERS : 0) |
-           (id == BUILTIN_TERMINATE ? EFFECT_EXITS : 0);
+           (flags & BUILTIN_EXPOSES ? EFFECT_EXPOSES : 0) | (id == BUILTIN_TERMINATE ? EFFECT_EXITS : 0);
 }
 
 static void note_builtin(Analysis *analysis, Function *function, Expr *use) {

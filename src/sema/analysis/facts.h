@@ -28,6 +28,7 @@ typedef struct {
     uint32_t mark;                     // for walks of the call graph: see analysis_visit
 
     uint64_t result_varies, barrier_depends; // divergence.c's summary
+    bool has_divergent_barrier;
     OriginSummary *origins;
 } Facts;
 
@@ -74,6 +75,7 @@ void find_effects(Analysis *analysis);
 void find_scratch_lifetimes(Analysis *analysis);
 void check_device_code(Analysis *analysis);
 void check_barriers(Analysis *analysis);
+void lay_out_shared(Analysis *analysis);
 void check_origins(Analysis *analysis);
 
 // ---- report.c

@@ -41,20 +41,19 @@ static NodeId new_value(Builder *builder, const Type *type) {
     return first;
 }
 
-static void add_edge(Builder *builder, NodeId from, NodeId to) {
-    Flow *flow = builder->flow;
+void flow_link(Flow *flow, NodeId from, NodeId to) {
     if (!from || !to || from == to)
         return;
-    list_push(builder->arena, &flow->edges, (Edge){to, flow->nodes.items[from].first_edge});
+    list_push(&flow->analysis->scratch, &flow->edges, (Edge){to, flow->nodes.items[from].first_edge});
     flow->nodes.items[from].first_edge = flow->edges.count - 1;
 }
 
 // Two copies of a `&mut` see the same slots behind it, so those flow both ways.
 static void copy_slots(Builder *builder, NodeId from, NodeId to, uint32_t count, uint64_t writable) {
     for (uint32_t i = 0; from && to && i < count; i++) {
-        add_edge(builder, from + i, to + i);
+        flow_link(builder->flow, from + i, to + i);
         if (writable >> i & 1)
-            add_edge(builder, to + i, from + i);
+            flow_link(builder->flow, to + i, from + i);
     }
 }
 
@@ -189,7 +188,7 @@ static NodeId build_borrow(Builder *builder, const Expr *expr) {
     flow->nodes.items[value].locals = bit_of(builder, target, place);
     lend_payloads(builder, expr, place, value);
     if (place.is_behind)
-        add_edge(builder, place.reference, value);
+        flow_link(builder->flow, place.reference, value);
     else if (!place.local || !place.local->is_shared)
         list_push(builder->arena, &flow->borrows, (Borrow){expr, place.local, value, borrowed_depth(builder, expr)});
     return value;
@@ -237,7 +236,7 @@ static NodeId build_operation(Builder *builder, const Expr *expr) {
     if (slots_of(builder->flow, expr->type)->count == slots_of(builder->flow, expr->operands.items[0]->type)->count)
         return first;
     NodeId value = new_value(builder, expr->type);
-    add_edge(builder, first, value);
+    flow_link(builder->flow, first, value);
     return value;
 }
 
@@ -467,14 +466,18 @@ static void declare_locals(Builder *builder, const Function *function) {
     }
 }
 
+void flow_start(Flow *flow, const Function *function) {
+    flow->function = function;
+    flow->nodes.count = flow->edges.count = flow->borrows.count = flow->uses.count = flow->variables.count = 0;
+    list_push(&flow->analysis->scratch, &flow->nodes, (Node){0});
+    list_push(&flow->analysis->scratch, &flow->edges, (Edge){0});
+    timeline_start(flow);
+}
+
 void flow_build(Flow *flow, const Function *function) {
     Scope outermost = {0};
     Builder builder = {.flow = flow, .arena = &flow->analysis->scratch, .scope = &outermost};
-    flow->function = function;
-    flow->nodes.count = flow->edges.count = flow->borrows.count = flow->uses.count = flow->variables.count = 0;
-    list_push(builder.arena, &flow->nodes, (Node){0});
-    list_push(builder.arena, &flow->edges, (Edge){0});
-    timeline_start(flow);
+    flow_start(flow, function);
     declare_locals(&builder, function);
     flow->result = build(&builder, function->body);
 }

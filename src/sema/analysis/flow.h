@@ -15,6 +15,7 @@ typedef struct {
     uint32_t count;
     uint64_t direct;   // bit i: slot i is held by the value itself
     uint64_t writable; // bit i: slot i lies behind a `&mut`, so a store to it is seen by whoever gave the reference
+    bool is_partial;   // it leads to references that have no slot
     bool is_started, is_done;
 } Slots;
 
@@ -99,7 +100,7 @@ typedef struct {
     Region lent, overwritten;
 } Clash;
 
-typedef enum { EVENT_JOIN, EVENT_SET, EVENT_USE, EVENT_OVERWRITE } EventKind;
+typedef enum { EVENT_JOIN, EVENT_SET, EVENT_USE, EVENT_OVERWRITE, EVENT_BARRIER } EventKind;
 
 typedef struct {
     EventKind kind;
@@ -108,6 +109,7 @@ typedef struct {
         uint32_t count;        // SET: of nodes
         uint32_t previous_use; // USE: of the same node
         uint32_t overwrite;    // an index into `overwrites`
+        uint32_t phase;        // BARRIER: the one that it starts; see shared.h
     };
     uint32_t first_edge; // to the events that can come just before it
     Span span;
@@ -141,6 +143,9 @@ NodeId referent_slots(Flow *flow, NodeId reference, const Type *type);
 
 // ---- flow.c
 
+// Empties the graph and the timeline.
+void flow_start(Flow *flow, const Function *function);
+void flow_link(Flow *flow, NodeId from, NodeId to);
 // Builds the graph of `function`, using its callees' summaries so far.
 void flow_build(Flow *flow, const Function *function);
 
@@ -155,6 +160,7 @@ void timeline_branch(Flow *flow, uint32_t label);
 void timeline_enter(Flow *flow, uint32_t label);
 void timeline_set(Flow *flow, NodeId first, uint32_t count);
 void timeline_use(Flow *flow, NodeId first, uint32_t count, Span span);
+void timeline_barrier(Flow *flow, uint32_t phase);
 void timeline_overwrite(Flow *flow, Region region);
 
 // ---- payloads.c

@@ -1,20 +1,21 @@
 // Numbers the references that a value of some type holds or leads to.
 #include "sema/analysis/flow.h"
 
-static const Slots no_slots = {0};
+static const Slots no_slots = {0}, unfollowed = {.is_partial = true};
 
 // A type can contain itself only through a reference. Where that is met again it gets its own slot and no more.
 static void count_reference(Flow *flow, const Type *type, Slots *slots) {
-    const Slots *inner = slots->is_started ? &no_slots : NULL;
+    const Slots *inner = slots->is_started ? &unfollowed : NULL;
     slots->is_started = true;
     if (!inner)
         inner = slots_of(flow, type_referent(type));
     if (slots->is_done)
         return;
     if (inner->count == MAX_SLOTS)
-        inner = &no_slots;
+        inner = &unfollowed;
     uint64_t writable = inner->writable | (type->is_mutable ? inner->direct : 0);
-    *slots = (Slots){.count = 1 + inner->count, .direct = 1, .writable = writable << 1};
+    *slots =
+        (Slots){.count = 1 + inner->count, .direct = 1, .writable = writable << 1, .is_partial = inner->is_partial};
 }
 
 static Slots count_fields(Flow *flow, const Type *type) {
@@ -23,9 +24,10 @@ static Slots count_fields(Flow *flow, const Type *type) {
         FOR_EACH (field, *variant) {
             const Slots *inner = slots_of(flow, field->type);
             if (slots.count + inner->count > MAX_SLOTS)
-                return no_slots;
+                return unfollowed;
             slots.direct |= inner->direct << slots.count;
             slots.writable |= inner->writable << slots.count;
+            slots.is_partial |= inner->is_partial;
             slots.count += inner->count;
         }
     }

@@ -41,6 +41,10 @@ void timeline_use(Flow *flow, NodeId first, uint32_t count, Span span) {
     }
 }
 
+void timeline_barrier(Flow *flow, uint32_t phase) {
+    timeline_enter(flow, add_event(flow, (Event){.kind = EVENT_BARRIER, .phase = phase}));
+}
+
 void timeline_overwrite(Flow *flow, Region region) {
     timeline_enter(flow, add_event(flow, (Event){.kind = EVENT_OVERWRITE, .overwrite = flow->overwrites.count}));
     list_push(&flow->analysis->scratch, &flow->overwrites, region);

@@ -62,7 +62,7 @@ static uint32_t shared_alignment(Checker *c, const AstExpr *ast, const Type *typ
     return (uint32_t)(align > type->align ? align : type->align);
 }
 
-static void check_shared(Checker *c, const AstExpr *ast) {
+static void check_shared(Checker *c, Expr *block, const AstExpr *ast) {
     const AstPattern *pattern = ast->let.pattern;
     const Type *type = concrete(c, check_type(c, ast->let.type), ast->let.type->span);
     Local *local =
@@ -70,6 +70,9 @@ static void check_shared(Checker *c, const AstExpr *ast) {
     local->is_shared = local->is_mutable = true;
     local->align = shared_alignment(c, ast, local->type);
     *binding_of(c, pattern->symbol) = (Binding){.local = local};
+    Expr *let = new_expr(c, EXPR_LET, pattern->span, c->sema->unit);
+    let->local = local;
+    add_operand(c, block, let);
 }
 
 // ---- Blocks
@@ -81,7 +84,7 @@ static Expr *check_statement(Checker *c, Expr *block, const AstExpr *ast) {
     if (ast->kind == AST_CONST) {
         check_local_const(c, ast);
     } else if (ast->kind == AST_SHARED) {
-        check_shared(c, ast);
+        check_shared(c, block, ast);
     } else {
         bool has_arms = ast->kind == AST_IF || ast->kind == AST_MATCH;
         Expr *step = check_expr(c, ast, has_arms ? c->sema->unit : NULL);

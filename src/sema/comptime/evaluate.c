@@ -133,6 +133,8 @@ static bool evaluate_binary(Comptime *machine, const Expr *expr, uint8_t *result
 
 static bool evaluate_let(Comptime *machine, const Expr *expr, uint8_t *result) {
     (void)result;
+    if (expr->local->is_shared) // only a use is an error
+        return true;
     uint8_t *storage = local_storage(machine, expr->local, expr->span);
     if (!storage)
         return false;
