@@ -48,3 +48,6 @@ $(BUILD)/obj/libruda.o $(BUILD)/obj/librudastd.o $(BUILD)/obj/librudacomm.o:
 $(BUILD)/lib/%.a: $(BUILD)/obj/%.o
 	$(call step,AR)
 	$(Q)rm -f $@ && $(AR) rcsD $@ $<
+
+# The stdlib's own suites, and librudacomm, may use its internal modules.
+$(BUILD)/gen/tests/stdlib/% $(BUILD)/gen/runtime/comm/%: private MODULE_PATH = --allow-internal

@@ -49,6 +49,8 @@ static void yyerror(const Span *span, Parser *parser, const char *message);
 %token AS "as" BREAK "break" COMPTIME "comptime" CONST "const" CONTINUE "continue" ELSE "else" ENUM "enum" FN "fn"
 %token FOR "for" IF "if" IMPL "impl" IN "in" LET "let" LOOP "loop" MATCH "match" MUT "mut" PUB "pub" RETURN "return"
 %token STRUCT "struct" TRAIT "trait" TYPE "type" USE "use" WHILE "while"
+/* parse.c tells these from a `pub` and a `#` by what follows them. */
+%token PUB_IN "pub(crate)" INTERNAL "#![internal]"
 /* These five are names, except where parse.c finds them used as keywords. */
 %token EXPORT "export" HOST "host" KERNEL "kernel" LAUNCH "launch" SHARED "shared"
 %token SCOPE "::" TURBOFISH "::<" ARROW "->" FAT_ARROW "=>" DOTS ".." DOTS_INCLUSIVE "..="
@@ -69,7 +71,8 @@ static void yyerror(const Span *span, Parser *parser, const char *message);
 %precedence FIELD
 %precedence '('
 
-%type <bool> visibility mutability dots
+%type <bool> mutability dots
+%type <Visibility> visibility
 %type <Name> optional_label
 %type <Operator> assign_op compare_op shift_op sum_op product_op
 %type <FunctionKind> function_keyword
@@ -105,6 +108,7 @@ static void yyerror(const Span *span, Parser *parser, const char *message);
 
 start
   : START_FILE items                            { parser->items = $items; }
+  | START_FILE INTERNAL '!' '[' NAME ']' items  { parser->items = $items; parser->is_internal = true; }
   | START_EXPRESSION expr                       { parser->expression = $expr; }
   ;
 
@@ -142,8 +146,9 @@ item
   ;
 
 visibility
-  : %empty                                      { $$ = false; }
-  | "pub"                                       { $$ = true; }
+  : %empty                                      { $$ = VISIBLE_IN_FILE; }
+  | PUB_IN '(' NAME ')'                         { $$ = VISIBLE_IN_PACKAGE; }
+  | "pub"                                       { $$ = VISIBLE_ANYWHERE; }
   ;
 
 function: function_keyword[kind] name generics params result_type body

@@ -36,6 +36,7 @@ static const char usage[] = //
     "  --fast-math         let floating-point operations be fused and reordered\n"
     "  --comptime-steps N  the budget of one compile-time evaluation\n"
     "  --stdlib DIR        where `std::` is; default: ../share/ruda/stdlib from rudac\n"
+    "  --allow-internal    use what other packages keep to themselves, to test them\n"
     "  --version, --help\n"
     "\n"
     "`run` calls an export, or sum, cumsum, topk and so on, and prints its outputs.\n"
@@ -61,6 +62,7 @@ enum {
     OPTION_FAST_MATH,
     OPTION_COMPTIME_STEPS,
     OPTION_STDLIB,
+    OPTION_ALLOW_INTERNAL,
     OPTION_VERSION,
     OPTION_REPORT,
     OPTION_SANITIZE,
@@ -82,6 +84,7 @@ static const struct option long_options[] = {
     {"fast-math", no_argument, NULL, OPTION_FAST_MATH},
     {"comptime-steps", required_argument, NULL, OPTION_COMPTIME_STEPS},
     {"stdlib", required_argument, NULL, OPTION_STDLIB},
+    {"allow-internal", no_argument, NULL, OPTION_ALLOW_INTERNAL},
     {"version", no_argument, NULL, OPTION_VERSION},
     {"report", no_argument, NULL, OPTION_REPORT},
     {"sanitize", no_argument, NULL, OPTION_SANITIZE},
@@ -242,6 +245,9 @@ static bool read_option(Reader *reader, int option, const char *word) {
         return true;
     case OPTION_STDLIB:
         options->resolve.stdlib_dir = optarg;
+        return true;
+    case OPTION_ALLOW_INTERNAL:
+        options->resolve.allows_internal = true;
         return true;
     case OPTION_CHECK:
         options->action = ACTION_CHECK;

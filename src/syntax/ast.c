@@ -341,10 +341,10 @@ AstPath *ast_trait_of_impl(Parser *parser, const AstType *written) {
     return written->path;
 }
 
-AstItem *ast_decorate(Parser *parser, AstItem *item, Span prefix, AstAttributes attributes, bool is_public) {
+AstItem *ast_decorate(Parser *parser, AstItem *item, Span prefix, AstAttributes attributes, Visibility visibility) {
     item->doc = parser_doc(parser, prefix.begin, item->span.begin);
     item->attributes = attributes;
-    item->is_public = is_public;
+    item->visibility = visibility;
     parser_drop_tokens(parser);
     return item;
 }

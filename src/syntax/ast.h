@@ -321,6 +321,9 @@ struct AstExpr {
 
 // ---- Items
 
+// By default, with `pub(crate)`, and with `pub`.
+typedef enum { VISIBLE_IN_FILE, VISIBLE_IN_PACKAGE, VISIBLE_ANYWHERE } Visibility;
+
 typedef struct {
     Name name;
     Span span;
@@ -335,7 +338,7 @@ typedef struct {
     Name name; // a positional field is named by its digits
     Span span;
     const char *doc;
-    bool is_public;
+    Visibility visibility;
     AstType *type;
 } AstField;
 
@@ -380,7 +383,8 @@ struct AstItem {
     Name name;
     Span span;       // of the name; of the header for an impl
     const char *doc; // the `///` lines, joined by newlines, or NULL
-    bool is_public, is_exported, has_self;
+    Visibility visibility;
+    bool is_exported, has_self;
     AstAttributes attributes;
     AstGenerics generics;
     AstParams params;

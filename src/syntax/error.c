@@ -25,8 +25,8 @@ static bool starts_line(const Parser *parser, const Token *token) {
 
 static bool starts_item(int kind) {
     return kind == TOKEN_FN || kind == TOKEN_KERNEL || kind == TOKEN_HOST || kind == TOKEN_EXPORT ||
-           kind == TOKEN_PUB || kind == TOKEN_STRUCT || kind == TOKEN_ENUM || kind == TOKEN_TRAIT ||
-           kind == TOKEN_IMPL || kind == TOKEN_USE || kind == TOKEN_TYPE;
+           kind == TOKEN_PUB || kind == TOKEN_PUB_IN || kind == TOKEN_STRUCT || kind == TOKEN_ENUM ||
+           kind == TOKEN_TRAIT || kind == TOKEN_IMPL || kind == TOKEN_USE || kind == TOKEN_TYPE;
 }
 
 // ---- Habits from Rust and C
@@ -67,7 +67,9 @@ static const char *advice_on_operator(const Mistake *mistake) {
         return arena_format(mistake->parser->arena, "there are no macros; call `%s(...)` without the `!`",
                             strcmp(found[-1].name, "println") == 0 ? "print" : found[-1].name);
     if (found->kind == '!' && before == '#')
-        return "there are no `#![...]` attributes; put an attribute on each function";
+        return "the only `#![...]` attribute is `#![internal]`; put any other on each function";
+    if (found->kind == TOKEN_INTERNAL)
+        return "`#![internal]` must come before all of the file's items";
     if ((found->kind == ',' || found->kind == '>') && follows_bare_generics(found))
         return "in an expression, generic arguments start with `::<`, as in `size_of::<T>()`";
     if (compares(found->kind) && expects(mistake, "'+'") && expects(mistake, "as"))
@@ -85,7 +87,7 @@ static const char *advice_on_declaration(const Mistake *mistake) {
     int kind = mistake->found->kind;
     int before = mistake->found[-1].kind;
     if (kind == '(' && before == TOKEN_PUB)
-        return "visibility has no scopes; write `pub` alone";
+        return "visibility is written `pub` or `pub(crate)`";
     if (kind == TOKEN_FN && before == TOKEN_KERNEL)
         return "write `kernel name(...)`, without `fn`";
     if (kind == TOKEN_FN && before == TOKEN_CONST)
@@ -156,7 +158,7 @@ static const char *expected_construct(const Mistake *mistake) {
 static const char *quoted(Arena *arena, const char *name) {
     if (name[0] == '\'')
         return arena_format(arena, "`%c`", name[1]);
-    if (strstr(name, "T_OF_"))
+    if (strstr(name, "T_OF_") || strcmp(name, "pub(crate)") == 0)
         return NULL;
     return strchr(name, ' ') ? name : arena_format(arena, "`%s`", name);
 }

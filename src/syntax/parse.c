@@ -111,6 +111,10 @@ static void mark_keyword(Token *token) {
         token->kind = kind_of_name(token);
     else if (token->kind == '<' && opens_generics_of_cast(token))
         token->kind = TOKEN_TURBOFISH;
+    else if (token->kind == TOKEN_PUB && token[1].kind == '(' && is_word(token + 2, "crate") && token[3].kind == ')')
+        token->kind = TOKEN_PUB_IN;
+    else if (token->kind == '#' && token[1].kind == '!' && token[2].kind == '[' && is_word(token + 3, "internal"))
+        token->kind = TOKEN_INTERNAL;
 }
 
 // ---- The tokens
@@ -169,7 +173,7 @@ static Parser run(ParseContext *context, const SourceFile *file, int start) {
 AstFile *parse_file(ParseContext *context, const SourceFile *file) {
     Parser parser = run(context, file, TOKEN_START_FILE);
     AstFile *parsed = NEW(context->arena, AstFile);
-    *parsed = (AstFile){join_docs(&parser, 0, UINT32_MAX, true), parser.items};
+    *parsed = (AstFile){join_docs(&parser, 0, UINT32_MAX, true), parser.items, parser.is_internal};
     arena_release(&parser.scratch);
     return parser.error_count ? NULL : parsed;
 }

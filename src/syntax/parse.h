@@ -17,6 +17,7 @@ typedef struct {
 typedef struct {
     const char *doc;
     AstItems items;
+    bool is_internal; // it starts with `#![internal]`
 } AstFile;
 
 Name parse_name(ParseContext *context, const char *text);

@@ -40,6 +40,7 @@ typedef struct {
     bool has_given_up;
     uint32_t error_count;
     AstItems items;
+    bool is_internal;
     AstExpr *expression;
 } Parser;
 
@@ -118,4 +119,4 @@ AstItem *ast_function(Parser *parser, AstItem *signature, FunctionKind kind, Ast
 AstItem *ast_struct(Parser *parser, AstSegment name, AstGenerics generics, AstVariant body);
 AstPath *ast_trait_of_impl(Parser *parser, const AstType *written);
 // Adds what stands before an item's keyword. `prefix` starts where the item before it ended.
-AstItem *ast_decorate(Parser *parser, AstItem *item, Span prefix, AstAttributes attributes, bool is_public);
+AstItem *ast_decorate(Parser *parser, AstItem *item, Span prefix, AstAttributes attributes, Visibility visibility);

@@ -94,7 +94,7 @@ static bool check_choice(Checker *c, const Choice *choice, const Type *type, con
         diag_note(c->sema->diags, choice->rival->span, "another is here");
         return false;
     }
-    if (choice->impl->trait || choice->member->is_public || choice->member->module == c->env.item->module)
+    if (choice->impl->trait || module_can_use(c->env.item->module, choice->member->module, choice->member->visibility))
         return true;
     report(c, name->span, "`%s` is private to module `%s`", name->name, choice->member->module->name);
     diag_note(c->sema->diags, choice->member->span, "declare it with `pub` to use it elsewhere");

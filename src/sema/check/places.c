@@ -146,7 +146,7 @@ int find_field(Checker *c, const Type *type, uint32_t variant, Name name, Span s
         const AstField *field = &type->item->variants.items[variant].fields.items[i];
         if (field->name != name)
             continue;
-        if (type->kind == TYPE_STRUCT && !field->is_public && type->item->module != c->env.item->module) {
+        if (type->kind == TYPE_STRUCT && !module_can_use(c->env.item->module, type->item->module, field->visibility)) {
             report(c, span, "field `%s` of `%s` is private", name, type->item->name);
             diag_note(c->sema->diags, field->span, "declare it with `pub` to use it elsewhere");
         }

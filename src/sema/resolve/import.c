@@ -15,10 +15,11 @@ static AstSegments extend(Resolver *resolver, AstSegments prefix, AstSegments re
     return path;
 }
 
-static void declare_tree(Resolver *resolver, Scope *scope, const AstUse *use, AstSegments prefix, bool is_public) {
+static void declare_tree(Resolver *resolver, Scope *scope, const AstUse *use, AstSegments prefix,
+                         Visibility visibility) {
     AstSegments path = extend(resolver, prefix, use->segments);
     FOR_EACH (child, use->children)
-        declare_tree(resolver, scope, *child, path, is_public);
+        declare_tree(resolver, scope, *child, path, visibility);
     if (use->is_group)
         return;
     Name last = path.count ? path.items[path.count - 1].name : resolver->self_name;
@@ -27,11 +28,12 @@ static void declare_tree(Resolver *resolver, Scope *scope, const AstUse *use, As
         return;
     }
     Name name = use->alias ? use->alias : last;
-    scope_bind(resolver, scope, (Binding){use->is_glob ? NULL : name, use->span, .is_public = is_public, .path = path});
+    scope_bind(resolver, scope,
+               (Binding){use->is_glob ? NULL : name, use->span, .visibility = visibility, .path = path});
 }
 
 void import_declare(Resolver *resolver, Module *module, const AstItem *item) {
-    declare_tree(resolver, module->scope, item->use, (AstSegments){0}, item->is_public);
+    declare_tree(resolver, module->scope, item->use, (AstSegments){0}, item->visibility);
 }
 
 // ---- Following

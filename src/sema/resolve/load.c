@@ -61,6 +61,48 @@ static const char *path_in_stdlib(Resolver *resolver, const char *name) {
     return path;
 }
 
+// ---- Packages
+
+static const char *real_folder(Resolver *resolver, const char *path) {
+    return join(resolver, real_path(resolver, *path ? path : "."), "");
+}
+
+// The stdlib's folder if that holds the path, and else the innermost that does. NULL if none does.
+static const char *package_holding(const Resolver *resolver, const char *real) {
+    const char *found = NULL;
+    FOR_EACH (folder, resolver->packages) {
+        bool is_better = !found || (found != resolver->packages.items[0] && strlen(*folder) > strlen(found));
+        if (is_better && strncmp(real, *folder, strlen(*folder)) == 0)
+            found = *folder;
+    }
+    return found;
+}
+
+// A symbolic link may lead out of every package. The file then belongs where the link is.
+static const char *package_of(Resolver *resolver, const char *path) {
+    const char *package = package_holding(resolver, real_path(resolver, path));
+    const char *folder = arena_format(resolver->arena, "%.*s", (int)(base_name(path) - path), path);
+    package = package ? package : package_holding(resolver, real_folder(resolver, folder));
+    return package ? package : real_folder(resolver, folder);
+}
+
+void find_packages(Resolver *resolver) {
+    const ResolveOptions *options = resolver->options;
+    list_push(resolver->arena, &resolver->packages, real_folder(resolver, options->stdlib_dir));
+    FOR_EACH (folder, options->include_dirs)
+        list_push(resolver->arena, &resolver->packages, real_folder(resolver, *folder));
+    list_push(resolver->arena, &resolver->packages, package_of(resolver, options->root_path));
+}
+
+bool module_can_use(const Module *viewer, const Module *owner, Visibility visibility) {
+    if (visibility == VISIBLE_ANYWHERE || viewer == owner)
+        return true;
+    return visibility == VISIBLE_IN_PACKAGE && viewer &&
+           (viewer->sees_internals || strcmp(viewer->package, owner->package) == 0);
+}
+
+// ---- Modules
+
 static Module *module_new(Resolver *resolver, const char *name, const char *subfolder) {
     Module *module = NEW(resolver->arena, Module);
     *module = (Module){.name = name, .stem = base_name(subfolder), .scope = NEW(resolver->arena, Scope)};
@@ -108,6 +150,10 @@ static void fill_module(Resolver *resolver, Module *module, const char *path, Sp
         file->stable_path = path_in_stdlib(resolver, module->name);
     module->doc = parsed->doc;
     module->items = parsed->items;
+    module->package = package_of(resolver, path);
+    module->is_internal = parsed->is_internal;
+    module->sees_internals =
+        resolver->options->allows_internal && module->package == resolver->packages.items[resolver->packages.count - 1];
     list_push(resolver->arena, &resolver->package->modules, module);
     scope_declare_items(resolver, module);
 }

@@ -41,6 +41,12 @@ static const char *describe_scope(Resolver *resolver, const Scope *scope) {
 }
 
 static void report_private(Resolver *resolver, const Binding *hidden, const AstSegment *segment) {
+    if (hidden->visibility == VISIBLE_IN_PACKAGE) {
+        diag_error(resolver->diags, segment->span, "`%s` is private to the package of %s", segment->name,
+                   describe_scope(resolver, hidden->owner));
+        diag_note(resolver->diags, hidden->span, "it is `pub(crate)` here");
+        return;
+    }
     diag_error(resolver->diags, segment->span, "`%s` is private to %s", segment->name,
                describe_scope(resolver, hidden->owner));
     diag_note(resolver->diags, hidden->span, "it is %s here, without `pub`",
@@ -77,6 +83,8 @@ static void report_missing(Resolver *resolver, Found found, const Lookup *lookup
     const AstSegment *segment = lookup->segment;
     if (found.is_cyclic)
         diag_error(resolver->diags, segment->span, "the import of `%s` depends on itself", segment->name);
+    else if (found.internal)
+        diag_error(resolver->diags, segment->span, "module `%s` is internal to its package", found.internal->name);
     else if (found.hidden)
         report_private(resolver, found.hidden, segment);
     else if (lookup->inside)

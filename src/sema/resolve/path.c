@@ -23,6 +23,15 @@ static Found find_predefined(Resolver *resolver, Name name, Want want) {
     return found;
 }
 
+// `file` is what a search of the disk gave, or NULL. An internal module can still be reached through a `pub use`.
+static Found or_file(Found found, const Module *viewer, const Symbol *file) {
+    if (file && file->module->is_internal && !module_can_use(viewer, file->module, VISIBLE_IN_PACKAGE))
+        found.internal = file->module;
+    else
+        found.symbol = file;
+    return found;
+}
+
 static Found find_current_module(Resolver *resolver, Module *module) {
     return (Found){.symbol = symbol_new(resolver, (Symbol){SYMBOL_MODULE, resolver->self_name, .module = module})};
 }
@@ -40,14 +49,14 @@ Found find_first_of_import(Resolver *resolver, Module *module, const AstSegment 
         return find_current_module(resolver, module);
     Found found = scope_find_own(resolver, module->scope, module, segment->name, want);
     if (!found.symbol)
-        found.symbol = load_sibling(resolver, module->scope, segment);
-    return found.symbol ? found : find_in_module(resolver, module, segment->name, want);
+        found = or_file(found, module, load_sibling(resolver, module->scope, segment));
+    return found.symbol || found.internal ? found : find_in_module(resolver, module, segment->name, want);
 }
 
 Found find_inside(Resolver *resolver, Scope *scope, const Module *viewer, const AstSegment *segment, Want want) {
     Found found = scope_find(resolver, scope, viewer, segment->name, want);
     if (!found.symbol && want != WANT_MEMBER)
-        found.symbol = load_submodule(resolver, scope, segment);
+        found = or_file(found, viewer, load_submodule(resolver, scope, segment));
     return found;
 }
 
@@ -64,7 +73,7 @@ static Found find_first(Resolver *resolver, const AstSegment *segment, Want want
     }
     Found found = find_in_module(resolver, resolver->module, segment->name, want);
     if (!found.symbol && want != WANT_MEMBER)
-        found.symbol = load_sibling(resolver, resolver->module->scope, segment);
+        found = or_file(found, resolver->module, load_sibling(resolver, resolver->module->scope, segment));
     return found;
 }
 
@@ -93,7 +102,7 @@ static bool report_wrong_kind(Resolver *resolver, const Lookup *lookup) {
 
 static const Symbol *resolve_segment(Resolver *resolver, const Lookup *lookup) {
     Found found = find_segment(resolver, lookup, lookup->want);
-    if (!found.symbol && !found.hidden && !found.is_poisoned && report_wrong_kind(resolver, lookup))
+    if (!found.symbol && !found.hidden && !found.internal && !found.is_poisoned && report_wrong_kind(resolver, lookup))
         return NULL;
     return expect_found(resolver, found, lookup);
 }

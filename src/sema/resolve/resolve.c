@@ -35,6 +35,7 @@ ResolveStatus resolve_package(const ResolveOptions *options, SourceMap *sources,
     Resolver resolver = resolver_new(options, sources, diags, package);
     if (!definitions_parse(&resolver))
         return RESOLVE_BAD_DEFINITION;
+    find_packages(&resolver);
     package->root = load_root(&resolver);
     if (!package->root)
         return RESOLVE_UNREADABLE_ROOT;

@@ -11,6 +11,7 @@ typedef struct {
     const char *stdlib_dir;
     Strings include_dirs; // -I, in order
     Strings definitions;  // -D, each `NAME` or `NAME=value`
+    bool allows_internal; // the root's package may use what any other keeps to itself
 } ResolveOptions;
 
 // Each outcome but the first has been reported to the Diags.

@@ -15,7 +15,8 @@ typedef struct Binding {
     Name name; // NULL for a glob
     Span span;
     Scope *owner;
-    bool is_public, is_used;
+    Visibility visibility;
+    bool is_used;
     BindingState state;
     AstSegments path;     // of an import
     const Symbol *symbol; // stays NULL if the import fails
@@ -90,7 +91,8 @@ typedef struct {
     Name self_name, self_type_name, std_name;
     bool has_syntax_errors;
 
-    Map files; // real path -> Module
+    Map files;        // real path -> Module
+    Strings packages; // their folders: the stdlib's, then those of -I, then the root's
     const Symbol *std;
     Module *prelude;
     Scope *primitives;
@@ -131,14 +133,16 @@ typedef struct {
 // A lookup's result. With no symbol and no flag set, there is no such name.
 typedef struct {
     const Symbol *symbol;
-    const Binding *hidden; // a match that is private
-    const Symbol *rival;   // another glob has a different meaning for the name
-    bool is_poisoned;      // by an error that was reported already
-    bool is_cyclic;        // an import of that name is waiting for this lookup
+    const Binding *hidden;  // a match that is private
+    const Module *internal; // or one that only another package can name
+    const Symbol *rival;    // another glob has a different meaning for the name
+    bool is_poisoned;       // by an error that was reported already
+    bool is_cyclic;         // an import of that name is waiting for this lookup
 } Found;
 
 // ---- load.c
 
+void find_packages(Resolver *resolver);
 // These two report a file that cannot be read.
 bool load_prelude(Resolver *resolver);
 Module *load_root(Resolver *resolver);

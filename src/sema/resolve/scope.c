@@ -57,8 +57,8 @@ void scope_bind(Resolver *resolver, Scope *scope, Binding binding) {
     }
 }
 
-static void declare(Resolver *resolver, Scope *scope, Symbol symbol, bool is_public) {
-    Binding binding = {symbol.name, symbol.span, .is_public = is_public, .state = BINDING_DONE};
+static void declare(Resolver *resolver, Scope *scope, Symbol symbol, Visibility visibility) {
+    Binding binding = {symbol.name, symbol.span, .visibility = visibility, .state = BINDING_DONE};
     binding.symbol = symbol_new(resolver, symbol);
     scope_bind(resolver, scope, binding);
 }
@@ -74,7 +74,7 @@ void scope_declare_items(Resolver *resolver, Module *module) {
         if (item->kind == ITEM_USE)
             import_declare(resolver, module, item);
         else if (item->name && item->kind != ITEM_EXPORT)
-            declare(resolver, module->scope, symbol_of_item(item), item->is_public);
+            declare(resolver, module->scope, symbol_of_item(item), item->visibility);
     }
 }
 
@@ -82,7 +82,7 @@ Scope *scope_of_primitives(Resolver *resolver) {
     Scope *scope = NEW(resolver->arena, Scope);
     for (uint32_t i = 0; i < PRIMITIVE_COUNT; i++) {
         Name name = parse_name(&resolver->syntax, primitive_names[i]);
-        declare(resolver, scope, (Symbol){SYMBOL_PRIMITIVE, name, .index = i}, true);
+        declare(resolver, scope, (Symbol){SYMBOL_PRIMITIVE, name, .index = i}, VISIBLE_ANYWHERE);
     }
     return scope;
 }
@@ -92,11 +92,12 @@ static Scope *scope_of_members(Resolver *resolver, const AstItem *item) {
     scope->item = item;
     for (uint32_t i = 0; i < item->variants.count; i++) {
         const AstVariant *variant = &item->variants.items[i];
-        declare(resolver, scope, (Symbol){SYMBOL_VARIANT, variant->name, variant->span, i, .item = item}, true);
+        declare(resolver, scope, (Symbol){SYMBOL_VARIANT, variant->name, variant->span, i, .item = item},
+                VISIBLE_ANYWHERE);
     }
     FOR_EACH (member, item->members)
         if ((*member)->kind == ITEM_FUNCTION)
-            declare(resolver, scope, symbol_of_item(*member), true);
+            declare(resolver, scope, symbol_of_item(*member), VISIBLE_ANYWHERE);
     return scope;
 }
 
@@ -113,8 +114,14 @@ Scope *scope_inside(Resolver *resolver, const Symbol *symbol) {
 
 // ---- Searching
 
-static bool is_visible(const Binding *binding, const Module *viewer) {
-    return binding->is_public || binding->owner->module == viewer;
+typedef struct {
+    const Module *module;
+    bool is_through_glob; // which brings no private name, even the viewer's own
+} Viewer;
+
+static bool is_visible(const Binding *binding, Viewer viewer) {
+    return !(viewer.is_through_glob && binding->visibility == VISIBLE_IN_FILE) &&
+           module_can_use(viewer.module, binding->owner->module, binding->visibility);
 }
 
 // A function that only calls itself is not thereby used.
@@ -123,7 +130,7 @@ static void mark_used(const Resolver *resolver, Binding *binding) {
         binding->is_used = true;
 }
 
-Found scope_find_own(Resolver *resolver, Scope *scope, const Module *viewer, Name name, Want want) {
+static Found find_own(Resolver *resolver, Scope *scope, Viewer viewer, Name name, Want want) {
     Found found = {.is_poisoned = scope->is_incomplete};
     for (Binding *binding = map_get_at(&scope->names, name); binding; binding = binding->next) {
         if (!is_visible(binding, viewer)) {
@@ -143,15 +150,19 @@ Found scope_find_own(Resolver *resolver, Scope *scope, const Module *viewer, Nam
     return found;
 }
 
+Found scope_find_own(Resolver *resolver, Scope *scope, const Module *viewer, Name name, Want want) {
+    return find_own(resolver, scope, (Viewer){viewer, false}, name, want);
+}
+
 typedef struct {
     Name name;
     Want want;
     uint32_t id; // marks the scopes that were visited, since globs may form a cycle
 } Search;
 
-static Found search_scope(Resolver *resolver, Scope *scope, const Module *viewer, const Search *search) {
+static Found search_scope(Resolver *resolver, Scope *scope, Viewer viewer, const Search *search) {
     scope->last_search = search->id;
-    Found found = scope_find_own(resolver, scope, viewer, search->name, search->want);
+    Found found = find_own(resolver, scope, viewer, search->name, search->want);
     if (found.symbol)
         return found;
     import_try_globs(resolver, scope);
@@ -160,7 +171,7 @@ static Found search_scope(Resolver *resolver, Scope *scope, const Module *viewer
         Binding *glob = *slot;
         if (!glob->source || !is_visible(glob, viewer) || glob->source->last_search == search->id)
             continue;
-        Found through = search_scope(resolver, glob->source, NULL, search);
+        Found through = search_scope(resolver, glob->source, (Viewer){viewer.module, true}, search);
         glob->is_used |= through.symbol != NULL;
         found.is_poisoned |= through.is_poisoned;
         found.hidden = found.hidden ? found.hidden : through.hidden;
@@ -175,19 +186,19 @@ static Found search_scope(Resolver *resolver, Scope *scope, const Module *viewer
 }
 
 Found scope_find(Resolver *resolver, Scope *scope, const Module *viewer, Name name, Want want) {
-    return search_scope(resolver, scope, viewer, &(Search){name, want, ++resolver->search_count});
+    return search_scope(resolver, scope, (Viewer){viewer, false}, &(Search){name, want, ++resolver->search_count});
 }
 
-static void visit_scope(Scope *scope, const Module *viewer, uint32_t id, BindingVisitor *visit, void *context) {
+static void visit_scope(Scope *scope, Viewer viewer, uint32_t id, BindingVisitor *visit, void *context) {
     scope->last_search = id;
     FOR_EACH (binding, scope->bindings)
         if (is_visible(*binding, viewer))
             visit(*binding, context);
     FOR_EACH (glob, scope->globs)
         if ((*glob)->source && is_visible(*glob, viewer) && (*glob)->source->last_search != id)
-            visit_scope((*glob)->source, NULL, id, visit, context);
+            visit_scope((*glob)->source, (Viewer){viewer.module, true}, id, visit, context);
 }
 
 void scope_visit(Resolver *resolver, Scope *scope, const Module *viewer, BindingVisitor *visit, void *context) {
-    visit_scope(scope, viewer, ++resolver->search_count, visit, context);
+    visit_scope(scope, (Viewer){viewer, false}, ++resolver->search_count, visit, context);
 }

@@ -16,7 +16,7 @@ static void note_trait(const Binding *binding, void *has_trait) {
 }
 
 static const char *fault_of_binding(Resolver *resolver, const Binding *binding) {
-    if (binding->is_used || binding->is_public || (binding->name && binding->name[0] == '_'))
+    if (binding->is_used || binding->visibility != VISIBLE_IN_FILE || (binding->name && binding->name[0] == '_'))
         return NULL;
     bool has_trait = false;
     if (!binding->name) {
