@@ -4,7 +4,7 @@
 // a trait's function the impl, are chosen once those are known: at once, or when the call is settled.
 #include "sema/check/checker.h"
 
-enum { LAUNCH_AXES = 3 };
+enum { LAUNCH_AXES = 3, MAX_RECEIVER_TYPES = 4 };
 
 typedef struct {
     Checker callee;
@@ -194,8 +194,8 @@ Expr *call_operator(Checker *c, Env function, Span span, Expr *left, Expr *right
 }
 
 // The types whose methods a value has, nearest first: a slice or tensor before the reference to it, and an array
-// before the slice that it can become.
-static uint32_t receiver_types(Checker *c, const Type *type, const Type *types[3]) {
+// or a slice before the slice or tensor that it can become.
+static uint32_t receiver_types(Checker *c, const Type *type, const Type *types[MAX_RECEIVER_TYPES]) {
     uint32_t count = 0;
     if (type->kind == TYPE_REF && !is_plain_reference(type))
         types[count++] = type->element;
@@ -204,6 +204,8 @@ static uint32_t receiver_types(Checker *c, const Type *type, const Type *types[3
         types[count++] = type_ref(c->sema, type->element, false);
     if (type->kind == TYPE_ARRAY)
         types[count++] = type_around(c->sema, TYPE_SLICE, type->element);
+    if (type_is_slice(type))
+        types[count++] = type_around(c->sema, TYPE_TENSOR, type->element->element);
     return count;
 }
 
@@ -215,7 +217,7 @@ static bool has_callable_field(Checker *c, const Type *type, const AstSegment *n
 }
 
 static bool find_method(Checker *c, const Type *receiver, const AstSegment *name, Env *method) {
-    const Type *types[3];
+    const Type *types[MAX_RECEIVER_TYPES];
     uint32_t count = receiver_types(c, receiver, types);
     for (uint32_t i = 0; i < count; i++) {
         if (!find_member(c, types[i], name, method))

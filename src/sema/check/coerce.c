@@ -25,12 +25,36 @@ Expr *array_as_slice(Checker *c, Expr *reference) {
     return new_builtin(c, (BuiltinUse){.id = BUILTIN_ARRAY_AS_SLICE}, reference->span, slice, reference);
 }
 
+// A tensor's shape or strides: `first`, then zeros.
+static Expr *one_axis(Checker *c, Expr *first) {
+    const Type *type = type_sequence(c->sema, TYPE_ARRAY, first->type, type_of_integer(c->sema, TENSOR_MAX_RANK));
+    Expr *axes = new_unary(c, EXPR_AGGREGATE, first->span, type, first);
+    while (axes->operands.count < TENSOR_MAX_RANK)
+        add_operand(c, axes, integer_constant(c, first->span, first->type, 0));
+    return fold(c, axes);
+}
+
+static Expr *slice_as_tensor(Checker *c, Expr *reference) {
+    Span span = reference->span;
+    const Type *usize = PRIMITIVE(c, USIZE), *from = type_of(c, reference);
+    const Type *type = type_ref(c->sema, type_around(c->sema, TYPE_TENSOR, from->element->element), from->is_mutable);
+    Expr *block = new_block(c, span), *slice = spill(c, block, reference);
+    Expr *tensor = new_builtin(c, (BuiltinUse){.id = BUILTIN_TENSOR_NEW}, span, type, slice);
+    add_operand(c, tensor, integer_constant(c, span, usize, 0));
+    add_operand(c, tensor, integer_constant(c, span, usize, 1));
+    add_operand(c, tensor, one_axis(c, new_builtin(c, (BuiltinUse){.id = BUILTIN_SLICE_LEN}, span, usize, slice)));
+    add_operand(c, tensor, one_axis(c, integer_constant(c, span, PRIMITIVE(c, ISIZE), 1)));
+    return close_block(c, block, tensor);
+}
+
 static Expr *coerce_reference(Checker *c, Expr *expr, const Type *to) {
     bool wants_less = to->element->kind != TYPE_REF && to->element->kind != TYPE_VARIABLE;
     while (wants_less && type_of(c, expr)->element->kind == TYPE_REF)
         expr = dereference(c, expr);
-    if (type_is_slice(to) && expr->type->element->kind == TYPE_ARRAY)
+    if (!is_plain_reference(to) && expr->type->element->kind == TYPE_ARRAY)
         expr = array_as_slice(c, expr);
+    if (type_is_tensor(to) && type_is_slice(expr->type))
+        expr = slice_as_tensor(c, expr);
     if (expr->type->is_mutable && !to->is_mutable)
         expr = new_cast(c, expr->span, type_ref(c->sema, expr->type->element, false), expr);
     return expr;
