@@ -191,18 +191,12 @@ ruda_status ruda_module_target(ruda_device *device, ruda_module *module, uint64_
 ruda_status ruda_module_function(ruda_device *device, ruda_kernel *kernel, ruda_function **out);
 void ruda_modules_free(ruda_device *device);
 
-// overlap.c
-ruda_status ruda_overlap_decide(ruda_device *device, int driver_version);
-// A copy of the image whose kernel waits, for the caller to free. NULL unless it is PTX with exactly one kernel.
-ruda_status ruda_overlap_rewrite(const ruda_image *image, char **out);
-
 // program.c
 struct ruda_program {
     Entry entry;
     ruda_device *device;
     void *module;
     char *image;
-    bool overlaps;    // its kernel does
     Entry *functions; // those asked for by name
 };
 

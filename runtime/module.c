@@ -56,7 +56,7 @@ static uint64_t kernel_key(ruda_kernel *kernel) {
     if (hash)
         return hash;
     const uint32_t limits[] = {kernel->static_shared_bytes, kernel->extra_shared_bytes, kernel->required_units,
-                               kernel->max_units};
+                               kernel->flags};
     hash = hash_text(kernel->image ? image_key(kernel->image) : RUDA_TEXT_BASIS, kernel->name);
     hash = hash_bytes(hash, limits, sizeof limits);
     return stamp(&kernel->slot, hash_bytes(hash, kernel->cluster, sizeof kernel->cluster));
@@ -100,26 +100,12 @@ ruda_status ruda_module_target(ruda_device *device, ruda_module *module, uint64_
     return RUDA_OK;
 }
 
-static ruda_status create_program(ruda_device *device, const ruda_kernel *kernel, ruda_program **out) {
-    const ruda_image *image = kernel->image;
-    char *waiting = NULL;
-    if (device->overlaps)
-        TRY(ruda_overlap_rewrite(image, &waiting));
-    if (!waiting)
-        return ruda_program_create(device, image->data, image->size, kernel->name, out);
-    ruda_status status = ruda_program_create(device, waiting, strlen(waiting), kernel->name, out);
-    free(waiting);
-    if (status == RUDA_OK)
-        (*out)->overlaps = true;
-    return status;
-}
-
 static ruda_status load_image(ruda_device *device, const ruda_kernel *kernel, ruda_program **out) {
     ruda_image *image = kernel->image;
     *out = (ruda_program *)find(&device->images, image_key(image));
     if (*out)
         return RUDA_OK;
-    TRY(create_program(device, kernel, out));
+    TRY(ruda_program_create(device, image->data, image->size, kernel->name, out));
     add(&device->images, image_key(image), &(*out)->entry);
     return RUDA_OK;
 }
@@ -136,8 +122,7 @@ static ruda_status add_kernel(ruda_device *device, ruda_kernel *kernel) {
     function->required_units = kernel->required_units;
     for (int axis = 0; axis < 3; axis++)
         function->cluster[axis] = kernel->cluster[axis];
-    if (kernel->max_units)
-        function->max_units = min_u64(function->max_units, kernel->max_units);
+    function->overlaps = device->overlaps && kernel->flags & RUDA_KERNEL_WAITS;
     add(&device->kernels, kernel_key(kernel), &function->entry);
     return RUDA_OK;
 }

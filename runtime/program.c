@@ -103,7 +103,6 @@ static ruda_status resolve(ruda_function *function, const ruda_program *program)
     if (result == RESULT_NOT_FOUND)
         return ruda_fail(RUDA_ERROR_INVALID_ARGUMENT, "The image has no kernel named `%s`.", function->name);
     TRY(ruda_check(device, result, "load `%s`", function->name));
-    function->overlaps = program->overlaps;
     TRY(read_attribute(function, FUNCTION_MAX_UNITS, &function->max_units));
     return read_attribute(function, FUNCTION_SHARED_BYTES, &function->static_shared_bytes);
 }

@@ -118,11 +118,21 @@ static ruda_status describe(ruda_device *device) {
     return RUDA_OK;
 }
 
+// Programmatic dependent launch. CUDA 12.3 is the first whose graphs can capture it.
+static ruda_status decide_overlap(ruda_device *device) {
+    enum { FIRST_DRIVER = 12030 };
+    const Cuda *cuda = device->vendor;
+    int version = 0;
+    bool is_wanted = true;
+    TRY(ruda_check(device, cuda->driver_version(&version), "read the driver's version"));
+    TRY(ruda_switch_from_environment("RUDA_OVERLAP", &is_wanted));
+    device->overlaps = is_wanted && cuda->launch_with && version >= FIRST_DRIVER;
+    return RUDA_OK;
+}
+
 static ruda_status attach(ruda_device *device) {
     Cuda *cuda = device->vendor;
-    int version = 0;
-    TRY(ruda_check(device, cuda->driver_version(&version), "read the driver's version"));
-    TRY(ruda_overlap_decide(device, cuda->launch_with ? version : 0));
+    TRY(decide_overlap(device));
     return ruda_check(device, cuda->context_retain(&cuda->context, device->handle), "start the primary context");
 }
 

@@ -8,6 +8,7 @@
 #include "backend/pipeline.h"
 #include "backend/tool.h"
 #include "lower/ir.h"
+#include "sema/wording.h"
 
 #include <llvm-c/Analysis.h>
 #include <llvm-c/ErrorHandling.h>
@@ -32,6 +33,13 @@ static const Expr *foreign_culprit(const Lowering *l, const char *message) {
             first = use;
     }
     return first;
+}
+
+bool machine_has_own_foreign(const Lowering *l) {
+    FOR_EACH (use, l->foreign)
+        if (!span_is_in_stdlib(l->program->sources, (*use)->span))
+            return true;
+    return false;
 }
 
 static void report_failure(Lowering *l, const char *message) {
@@ -113,7 +121,7 @@ static LLVMTargetMachineRef create_machine(const Lowering *l, const char *featur
     LLVMTargetRef back_end = NULL;
     if (LLVMGetTargetFromTriple(triple, &back_end, NULL))
         abort(); // target_initialize was not called
-    return LLVMCreateTargetMachine(back_end, triple, l->target->chip, features, levels[l->options.opt_level],
+    return LLVMCreateTargetMachine(back_end, triple, l->generator->chip, features, levels[l->options.opt_level],
                                    LLVMRelocPIC, LLVMCodeModelDefault);
 }
 
@@ -132,6 +140,7 @@ static void set_up_types(Lowering *l) {
 Lowering *machine_open(const Target *target, const Program *program, const CodeOptions *options, Diags *diags) {
     Lowering *l = NEW(diags->arena, Lowering);
     *l = (Lowering){.arena = diags->arena, .diags = diags, .target = target, .program = program, .options = *options};
+    l->generator = target;
     l->context = LLVMContextCreate();
     LLVMContextSetDiagnosticHandler(l->context, on_diagnostic, l);
     LLVMContextSetDiscardValueNames(l->context, true);
@@ -264,8 +273,7 @@ CodeStatus machine_finish(Lowering *l, CodeFormat format, Bytes *out) {
     return status;
 }
 
-CodeStatus compile_image(const ImageRequest *request, const CodeOptions *options, CodeFormat format, Diags *diags,
-                         Bytes *out) {
+Lowering *image_lower(const ImageRequest *request, const CodeOptions *options, Diags *diags) {
     const Program *program = request->program;
     Lowering *l = machine_open(target_of(program), program, options, diags);
     for (uint32_t i = 0; i < request->kernel_count; i++) {
@@ -274,5 +282,19 @@ CodeStatus compile_image(const ImageRequest *request, const CodeOptions *options
         if (request->infos)
             request->infos[i] = info;
     }
-    return machine_finish(l, format, out);
+    if (l->target->ops->generator)
+        l->generator = l->target->ops->generator(l);
+    return l;
+}
+
+Bytes image_finish(Arena *arena, const Target *target, Bytes code) {
+    return target->ops->finish_text ? target->ops->finish_text(arena, target, code) : code;
+}
+
+CodeStatus compile_image(const ImageRequest *request, const CodeOptions *options, CodeFormat format, Diags *diags,
+                         Bytes *out) {
+    CodeStatus status = machine_finish(image_lower(request, options, diags), format, out);
+    if (status == CODE_OK && format != CODE_LLVM)
+        *out = image_finish(diags->arena, target_of(request->program), *out);
+    return status;
 }

@@ -21,6 +21,9 @@ typedef enum {
 // An empty module for `target`, in a context of its own. It allocates from `diags->arena`.
 Lowering *machine_open(const Target *target, const Program *program, const CodeOptions *options, Diags *diags);
 
+// Whether the module has asm or an intrinsic from outside the stdlib, which LLVM may refuse.
+bool machine_has_own_foreign(const Lowering *l);
+
 // Completes the module, links the maths library in, and runs `passes`, or if that is NULL those of the level.
 // The target's `last_passes` follow either.
 CodeStatus machine_optimize(Lowering *l, const char *passes);
@@ -42,5 +45,10 @@ typedef struct {
     KernelInfo *infos; // gets one for each kernel; may be NULL
 } ImageRequest;
 
+Lowering *image_lower(const ImageRequest *request, const CodeOptions *options, Diags *diags);
+// From what `machine_finish` made of that, for its generator, to the target's own image.
+Bytes image_finish(Arena *arena, const Target *target, Bytes code);
+
+// All three in turn.
 CodeStatus compile_image(const ImageRequest *request, const CodeOptions *options, CodeFormat format, Diags *diags,
                          Bytes *out);

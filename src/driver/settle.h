@@ -3,7 +3,7 @@
 
 #include "driver/options.h"
 
-#define DEFAULT_TARGETS "sm_80,gfx90a,gfx942,gfx1100,cpu"
+#define DEFAULT_TARGETS "sm_80,sm_90,gfx90a,gfx942,gfx1100,cpu"
 
 // A kind of output, as --emit names it.
 typedef struct {

@@ -87,8 +87,9 @@ typedef struct DebugInfo DebugInfo;
 struct Lowering {
     Arena *arena;
     Diags *diags;
-    const Target *target;   // what the code runs on: the CPU for every host fn
-    const Program *program; // may change between functions
+    const Target *target;    // what the code runs on: the CPU for every host fn
+    const Target *generator; // what LLVM compiles it for: see TargetOps
+    const Program *program;  // may change between functions
     CodeOptions options;
     LLVMContextRef context;
     LLVMModuleRef module;

@@ -88,6 +88,11 @@ typedef struct {
     const char *(*features)(Lowering *l); // optional: LLVM's features for the finished module; NULL for none
     void (*before_emission)(Lowering *l); // optional: last changes to the optimised module
     const char *(*edit_text)(Lowering *l, const char *text); // optional, where all code is text: last changes to it
+    // Optional, as a pair. The first names the target whose code serves the lowered module, which may be an older one.
+    // The second makes that code into this target's.
+    const Target *(*generator)(const Lowering *l);
+    Bytes (*finish_text)(Arena *arena, const Target *target, Bytes text);
+    bool (*waits_first)(const Target *target); // optional: whether its kernels have RUDA_KERNEL_WAITS
 } TargetOps;
 
 struct Target {

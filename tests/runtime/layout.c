@@ -43,7 +43,7 @@ TEST_LOOP(a_stub_packs_scalars_structs_slices_and_tensors, LENGTH(chips)) {
     ruda_tensor_arg arg = NEXT(ruda_tensor_arg);
     ck_assert(arg.tensor.data == out + 6 && arg.tensor.strides[0] == -2 && arg.first == -6 && arg.span == 7);
     expect_report_last();
-    ck_assert_int_eq(fake.overlapping_launches, !chips[_i]); // rudac's PTX has the form that the runtime looks for
+    ck_assert_int_eq(fake.overlapping_launches, !chips[_i]); // the double looks for the wait
     close_device();
 }
 

@@ -125,6 +125,9 @@ RUDA_API void ruda_cpu_run_units(const void *args, const ruda_cpu_context *conte
 RUDA_API void ruda_cpu_run_cluster(const void *args, const ruda_cpu_context *context, ruda_cpu_start start,
                                    uint32_t plane_dim, uint32_t x, uint32_t y, uint32_t z);
 
+/* It starts by waiting for the writes of the kernel before it, so it may be launched before that one has ended. */
+enum { RUDA_KERNEL_WAITS = 1 };
+
 /* One for each kernel instance and target. */
 typedef struct ruda_kernel {
     const char *name;             /* its symbol in the image; on the CPU, only for messages */
@@ -134,7 +137,7 @@ typedef struct ruda_kernel {
     uint32_t extra_shared_bytes;  /* `shared` arrays placed first in dynamic shared memory, which the runtime adds to
                                      the launch's shared_bytes (NVIDIA, above 48 KiB); 0 on the CPU */
     uint32_t required_units;      /* a ruda must have exactly so many units, all along x; 0 for any shape */
-    uint32_t max_units;           /* a ruda may have at most so many; 0 for the device's limit */
+    uint32_t flags;               /* RUDA_KERNEL_* */
     uint64_t slot;
     uint32_t cluster[3];  /* the count of rudas must be a multiple of it on each axis; zeros for any count */
     uint32_t stack_bytes; /* on the CPU, no less than its entry takes; else 0 */

@@ -218,7 +218,7 @@ static const char *features(Lowering *l) {
     for (LLVMValueRef function = LLVMGetFirstFunction(l->module); function; function = LLVMGetNextFunction(function))
         if (LLVMGetIntrinsicID(function))
             version = version_for(LLVMGetValueName2(function, &(size_t){0}), version);
-    return arena_format(l->arena, "+ptx%u", version > l->target->ptx ? version : l->target->ptx);
+    return arena_format(l->arena, "+ptx%u", version > l->generator->ptx ? version : l->generator->ptx);
 }
 
 const TargetOps nvptx_ops = {
@@ -255,4 +255,7 @@ const TargetOps nvptx_ops = {
     .features = features,
     .before_emission = nvptx_split_copies,
     .edit_text = nvptx_wrap_negations,
+    .generator = nvptx_generator,
+    .finish_text = nvptx_finish_text,
+    .waits_first = nvptx_waits_first,
 };

@@ -14,3 +14,6 @@ const char *nvptx_wrap_negations(Lowering *l, const char *ptx);
 LLVMValueRef nvptx_atomic_update_vector(Lowering *l, const AtomicUpdate *update);
 LLVMValueRef nvptx_widen_minifloat(Lowering *l, Primitive format, LLVMValueRef bytes);
 LLVMValueRef nvptx_round_to_minifloat(Lowering *l, Primitive format, LLVMValueRef reals);
+const Target *nvptx_generator(const Lowering *l);
+Bytes nvptx_finish_text(Arena *arena, const Target *target, Bytes ptx);
+bool nvptx_waits_first(const Target *target);

@@ -90,12 +90,14 @@ static LLVMValueRef declare_entry(Lowering *l, const Piece *piece) {
 void describe_kernels(Lowering *l, const Piece *piece) {
     LLVMValueRef image = piece->kind == PIECE_IMAGE ? describe_image(l, piece) : LLVMConstNull(l->ptr);
     LLVMValueRef entry = piece->kind == PIECE_CPU_KERNEL ? declare_entry(l, piece) : LLVMConstNull(l->ptr);
+    const Target *target = target_of(piece->program);
+    uint32_t flags = target->ops->waits_first && target->ops->waits_first(target) ? RUDA_KERNEL_WAITS : 0;
     for (uint32_t i = 0; i < piece->kernel_count; i++) {
         const Function *kernel = piece->kernels[i];
         const KernelInfo *info = &piece->infos[i];
         LLVMValueRef record =
             ir_record(l, VALUES(ir_text(l, info->symbol), image, entry, ir_i32(l, info->static_shared_bytes),
-                                ir_i32(l, info->extra_shared_bytes), ir_i32(l, kernel->units), ir_i32(l, 0),
+                                ir_i32(l, info->extra_shared_bytes), ir_i32(l, kernel->units), ir_i32(l, flags),
                                 ir_i64(l, 0), ir_i32(l, kernel->cluster[0]), ir_i32(l, kernel->cluster[1]),
                                 ir_i32(l, kernel->cluster[2]), ir_i32(l, info->stack_bytes)));
         add_variable(l, record, host_symbol(l->arena, piece->program, kernel));

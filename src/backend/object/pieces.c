@@ -1,7 +1,8 @@
 // Compiles the pieces of an object, each in an LLVM context of its own.
 //
 // Threads decide only when a piece is compiled, never what it becomes: results and diagnostics are taken in the order
-// of the list. CPU kernels that lower to the same bitcode, as many do for the two plane widths, are optimised once.
+// of the list. Kernels that lower to the same bitcode for one generator are compiled once, as many do for the CPU's two
+// plane widths, and for `sm_80` and `sm_90`.
 #include "backend/cpu/cpu.h"
 #include "backend/object/object.h"
 #include "lower/host.h"
@@ -15,16 +16,16 @@
 // NVIDIA's driver compiles a whole image at its first launch. AMD's only loads it, but each costs a run of the linker.
 enum { KERNELS_PER_PTX = 1, KERNELS_PER_HSACO = 16 };
 
-// One distinct CPU kernel, keyed by its bitcode before optimisation.
+// One distinct piece of code, keyed by its generator and its bitcode before optimisation.
 typedef struct {
-    Bytes optimised;
+    Bytes compiled;
     const Piece *first;
-} CpuCode;
+} SharedCode;
 
 typedef struct {
     Diags diags;
     CodeStatus status;
-    CpuCode *code;
+    SharedCode *code;
 } Outcome;
 
 typedef struct {
@@ -99,14 +100,18 @@ static CodeStatus compile_host_fns(const Batch *batch, Piece *piece, Diags *diag
     return close_bitcode(l, &piece->bytes);
 }
 
-// Whether this is the first kernel to have that bitcode, and so the one to optimise it.
-static bool claim_code(Batch *batch, Bytes bitcode, CpuCode **found) {
+// Whether this is the first kernel to have that bitcode, and so the one to compile it.
+static bool claim_code(Batch *batch, Lowering *l, SharedCode **found) {
     Arena *arena = batch->request->diags->arena;
+    Bytes bitcode = bitcode_of(l);
+    size_t chip_size = strlen(l->generator->chip) + 1;
+    char *key = arena_alloc(l->arena, chip_size + bitcode.size);
+    memcpy(mempcpy(key, l->generator->chip, chip_size), bitcode.data, bitcode.size);
     pthread_mutex_lock(&batch->lock);
-    void **slot = map_slot(arena, &batch->codes, bitcode.data, bitcode.size);
+    void **slot = map_slot(arena, &batch->codes, key, chip_size + bitcode.size);
     bool is_first = !*slot;
     if (is_first)
-        *slot = NEW(arena, CpuCode);
+        *slot = NEW(arena, SharedCode);
     *found = *slot;
     pthread_mutex_unlock(&batch->lock);
     return is_first;
@@ -114,7 +119,7 @@ static bool claim_code(Batch *batch, Bytes bitcode, CpuCode **found) {
 
 // Line tables are not ready to be written yet, and a trial must blame the same kernel whatever the threads do.
 static bool can_share(const Lowering *l) {
-    return !l->has_failed && !l->options.debug_info && !l->foreign.count;
+    return !l->has_failed && !l->options.debug_info && !machine_has_own_foreign(l);
 }
 
 static CodeStatus compile_cpu_kernel(Batch *batch, Piece *piece, Outcome *outcome) {
@@ -123,16 +128,19 @@ static CodeStatus compile_cpu_kernel(Batch *batch, Piece *piece, Outcome *outcom
     cpu_lower_kernel(l, kernel);
     piece->infos[0] = (KernelInfo){
         .symbol = kernel->name, .static_shared_bytes = (uint32_t)kernel->shared.bytes, .stack_bytes = l->stack_bytes};
-    if (can_share(l) && !claim_code(batch, bitcode_of(l), &outcome->code))
+    if (can_share(l) && !claim_code(batch, l, &outcome->code))
         return close_bitcode(l, NULL);
     cpu_optimize_kernel(l, kernel);
     return close_bitcode(l, &piece->bytes);
 }
 
-static CodeStatus compile_gpu_kernels(const Batch *batch, Piece *piece, Diags *diags) {
+static CodeStatus compile_gpu_kernels(Batch *batch, Piece *piece, Outcome *outcome) {
     const ObjectRequest *request = batch->request;
     ImageRequest image = {piece->program, request->options->prefix, piece->kernels, piece->kernel_count, piece->infos};
-    return compile_image(&image, &request->code, CODE_BINARY, diags, &piece->bytes);
+    Lowering *l = image_lower(&image, &request->code, &outcome->diags);
+    if (l->target->ops->generator && can_share(l) && !claim_code(batch, l, &outcome->code))
+        return close_bitcode(l, NULL);
+    return machine_finish(l, CODE_BINARY, &piece->bytes);
 }
 
 // Moves what must last into the request's arena.
@@ -140,7 +148,7 @@ static void keep_results(Arena *arena, Piece *piece, Outcome *outcome) {
     if (piece->bytes.data)
         piece->bytes = copy_bytes(arena, piece->bytes.data, piece->bytes.size);
     if (piece->bytes.data && outcome->code)
-        outcome->code->optimised = piece->bytes;
+        outcome->code->compiled = piece->bytes;
     for (uint32_t i = 0; i < piece->kernel_count && outcome->status == CODE_OK; i++)
         piece->infos[i].symbol = arena_format(arena, "%s", piece->infos[i].symbol);
     Diags kept = {.error_count = outcome->diags.error_count};
@@ -160,7 +168,7 @@ static void compile_piece(void *data, size_t index) {
     else if (piece->kind == PIECE_CPU_KERNEL)
         outcome->status = compile_cpu_kernel(batch, piece, outcome);
     else
-        outcome->status = compile_gpu_kernels(batch, piece, &outcome->diags);
+        outcome->status = compile_gpu_kernels(batch, piece, outcome);
 
     pthread_mutex_lock(&batch->lock);
     keep_results(batch->request->diags->arena, piece, outcome);
@@ -171,9 +179,9 @@ static void compile_piece(void *data, size_t index) {
 // ---- All pieces
 
 // Whichever thread optimised the code, it belongs to the first piece that has it.
-static void share_code(Piece *piece, CpuCode *code) {
+static void share_code(Piece *piece, SharedCode *code) {
     piece->twin = code->first;
-    piece->bytes = code->first ? (Bytes){0} : code->optimised;
+    piece->bytes = code->first ? (Bytes){0} : code->compiled;
     if (!code->first)
         code->first = piece;
 }
@@ -188,10 +196,15 @@ static CodeStatus collect(const Batch *batch) {
             list_push(diags->arena, &diags->list, *diag);
         diags->error_count += outcome->diags.error_count;
         status = outcome->status != CODE_OK ? outcome->status : status;
-        if (outcome->code)
-            share_code(&batch->pieces->items[i], outcome->code);
     }
     return status;
+}
+
+static void finish_piece(Arena *arena, Piece *piece, SharedCode *code) {
+    if (piece->kind == PIECE_IMAGE)
+        piece->bytes = image_finish(arena, target_of(piece->program), code ? code->compiled : piece->bytes);
+    else if (code)
+        share_code(piece, code);
 }
 
 CodeStatus pieces_compile(const ObjectRequest *request, Pieces *pieces) {
@@ -201,5 +214,8 @@ CodeStatus pieces_compile(const ObjectRequest *request, Pieces *pieces) {
     Batch batch = {.request = request, .pieces = pieces, .lock = PTHREAD_MUTEX_INITIALIZER};
     batch.outcomes = NEW_ARRAY(arena, Outcome, pieces->count);
     parallel_for(pieces->count, request->options->jobs, compile_piece, &batch);
-    return collect(&batch);
+    CodeStatus status = collect(&batch);
+    for (uint32_t i = 0; status == CODE_OK && i < pieces->count; i++)
+        finish_piece(arena, &pieces->items[i], batch.outcomes[i].code);
+    return status;
 }
