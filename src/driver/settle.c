@@ -39,6 +39,8 @@ static Strings default_targets(Reader *reader) {
     FOR_EACH (name, all)
         if (can_emit(reader, *name))
             list_push(reader->arena, &usable, *name);
+    if (reader->emit->kind == EMIT_PTX || reader->emit->kind == EMIT_CUBIN)
+        usable.count = 1; // the oldest, which runs on the most cards
     return usable;
 }
 
