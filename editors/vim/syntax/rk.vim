@@ -3,7 +3,7 @@ if exists('b:current_syntax')
   finish
 endif
 
-syntax keyword rkKeyword as break comptime const continue else enum export fn for host if impl in kernel launch let
+syntax keyword rkKeyword as break comptime const continue crate else enum export fn for host if impl in kernel launch let
 syntax keyword rkKeyword loop match mut pub return self shared struct trait type use while
 syntax keyword rkBoolean true false
 syntax keyword rkType bool i8 i16 i32 i64 isize u8 u16 u32 u64 usize f16 bf16 f32 f64 str
@@ -15,7 +15,7 @@ syntax match rkNumber /\<\d\w*\%(\.\d\w*\)\=\%([eE]\@1<=[-+]\d\w*\)\=/
 syntax match rkLabel /'\h\w*/
 syntax match rkEscape /\\./ contained
 syntax region rkString start=/"/ skip=/\\./ end=/"/ contains=rkEscape
-syntax region rkAttribute start=/#\[/ end=/\]/ contains=rkString
+syntax region rkAttribute start=/#!\=\[/ end=/\]/ contains=rkString
 syntax region rkBlockComment start=+/\*+ end=+\*/+ contains=rkBlockComment,@Spell
 syntax match rkComment +//.*+ contains=@Spell
 syntax match rkDoc +//[/!].*+ contains=@Spell
