@@ -4,7 +4,7 @@
 // a trait's function the impl, are chosen once those are known: at once, or when the call is settled.
 #include "sema/check/checker.h"
 
-enum { LAUNCH_AXES = 3 };
+enum { LAUNCH_AXES = 3, MAX_RECEIVER_TYPES = 4 };
 
 typedef struct {
     Checker callee;
@@ -28,17 +28,24 @@ static void pass(Checker *c, Call *call, Expr *arg, const Type *param) {
     add_operand(c, call->expr, coerce(c, arg, param));
 }
 
+bool check_argument_count(Checker *c, const AstItem *callee, uint32_t wanted, uint32_t given, Span span) {
+    if (given == wanted)
+        return true;
+    report(c, span, "`%s` takes %u argument%s, not %u", callee->name, wanted, plural(wanted), given);
+    diag_note(c->sema->diags, callee->span, "it is declared here");
+    return false;
+}
+
 static bool pass_arguments(Checker *c, Call *call, AstExprs args) {
     const AstItem *item = call->callee.env.item;
-    uint32_t wanted = item->params.count - call->given;
-    if (args.count != wanted) {
-        report(c, call->expr->span, "`%s` takes %u argument%s, not %u", item->name, wanted, plural(wanted), args.count);
-        diag_note(c->sema->diags, item->span, "it is declared here");
+    if (!check_argument_count(c, item, item->params.count - call->given, args.count, call->expr->span))
         return false;
-    }
     FOR_EACH (arg, args) {
         const Type *param = next_param(c, call);
-        pass(c, call, check_expr(c, *arg, param), param);
+        Expr *value = check_expr(c, *arg, param);
+        pass(c, call, value, param);
+        if (holds_open_callable(value->type))
+            infer_from_callables(&call->callee, call->callee.env);
     }
     return true;
 }
@@ -46,7 +53,11 @@ static bool pass_arguments(Checker *c, Call *call, AstExprs args) {
 bool require_host(Checker *c, Span span, const char *what) {
     if (c->is_comptime)
         return refuse(c, span, "%s is not available at compile time", what);
-    return c->instance->function.kind == FUNCTION_HOST || refuse(c, span, "%s can stand only in a `host fn`", what);
+    if (c->closure && c->closure->may_use_host && !c->closure->host_use.begin) {
+        c->closure->host_use = span;
+        current_function(c)->kind = FUNCTION_HOST;
+    }
+    return current_function(c)->kind == FUNCTION_HOST || refuse(c, span, "%s can stand only in a `host fn`", what);
 }
 
 bool check_where_used(Checker *c, const AstItem *item, Span span) {
@@ -80,23 +91,27 @@ bool finish_call(Checker *c, Expr *call) {
     return call->callee;
 }
 
-static bool has_error(const Expr *call) {
+static bool has_erroneous_operand(const Expr *call) {
     FOR_EACH (operand, call->operands)
         if (is_error(*operand))
             return true;
-    return is_error(call);
+    return false;
 }
 
 static Expr *end_call(Checker *c, Call *call) {
     Env env = call->callee.env;
     Expr *expr = call->expr;
+    if (env_key(c, env)->has_variable && !has_erroneous_operand(expr) && !check_signatures(c, env, expr->span))
+        return poison(c, expr->span);
+    check_ready_closures(c);
     for (uint32_t i = 0; i < generic_count(env.item); i++)
         apply_fallback(c, env.args[i]);
     retry_deferred(c, call->deferred);
     if (env_key(c, env)->has_variable)
         narrow_by_bounds(c, env);
     expr->type = resolved(c, check_type(&call->callee, env.item->type));
-    if (has_error(expr) || (expr->kind == EXPR_CALL && !check_where_used(c, env.item, expr->span)))
+    if (has_erroneous_operand(expr) || is_error(expr) ||
+        (expr->kind == EXPR_CALL && !check_where_used(c, env.item, expr->span)))
         return poison(c, expr->span);
     Builtin id;
     bool is_builtin = builtin_of(env.item, &id);
@@ -117,26 +132,42 @@ static Expr *end_call(Checker *c, Call *call) {
     return expr;
 }
 
-Expr *check_call(Checker *c, const AstExpr *ast, const Type *expected) {
-    const AstExpr *callee = ast->call.callee;
-    Named named = resolve_named(c, callee->path);
-    if (named.kind == NAMES_VARIANT)
-        return require_shape(c, named, SHAPE_TUPLE, callee->span)
-                   ? check_constructor(c, named, ast->call.args, ast->span, expected)
-                   : poison(c, ast->span);
-    if (named.kind == NAMES_VALUE)
-        return is_error(named.value)
-                   ? named.value
-                   : report(c, callee->span, "expected a function, found a `%s`", TEXT(c, named.value->type));
-    const AstItem *item = named.function.item;
+static Expr *call_function(Checker *c, Env function, const AstExpr *ast) {
+    const AstItem *item = function.item;
     Builtin id;
     if (item->function_kind == FUNCTION_KERNEL)
         return report(c, ast->span, "kernel `%s` cannot be called; start it with `launch(count, dim) %s(...)`",
                       item->name, item->name);
     if (builtin_of(item, &id) && builtin_table[id].flags & BUILTIN_TAKES_FORMAT)
         return check_where_used(c, item, ast->span) ? check_formatted(c, id, ast) : poison(c, ast->span);
-    Call call = begin_call(c, named.function, new_expr(c, EXPR_CALL, ast->span, NULL));
+    Call call = begin_call(c, function, new_expr(c, EXPR_CALL, ast->span, NULL));
     return pass_arguments(c, &call, ast->call.args) ? end_call(c, &call) : poison(c, ast->span);
+}
+
+static Expr *call_value(Checker *c, Expr *value, const AstExpr *ast) {
+    Expr *callee = look_through(c, value);
+    if (is_error(callee) || diverges(c, callee))
+        return callee;
+    if (!type_is_callable(callee->type))
+        return report(c, ast->call.callee->span, "expected a function, found a `%s`", TEXT(c, value->type));
+    if (callable_of(callee->type)->closure)
+        return call_closure(c, callee, ast);
+    Expr *block = new_block(c, ast->span);
+    if (!callee->is_comptime)
+        add_operand(c, block, callee);
+    return close_block(c, block, call_function(c, function_of_value(c, callee->type), ast));
+}
+
+Expr *check_call(Checker *c, const AstExpr *ast, const Type *expected) {
+    const AstExpr *callee = ast->call.callee;
+    if (callee->kind != AST_PATH)
+        return call_value(c, check_expr(c, callee, NULL), ast);
+    Named named = resolve_named(c, callee->path);
+    if (named.kind == NAMES_VARIANT)
+        return require_shape(c, named, SHAPE_TUPLE, callee->span)
+                   ? check_constructor(c, named, ast->call.args, ast->span, expected)
+                   : poison(c, ast->span);
+    return named.kind == NAMES_VALUE ? call_value(c, named.value, ast) : call_function(c, named.function, ast);
 }
 
 // Passes `operand` as the function wants it: by value, or borrowed. `ast` is NULL where no `&mut` can be asked for.
@@ -163,8 +194,8 @@ Expr *call_operator(Checker *c, Env function, Span span, Expr *left, Expr *right
 }
 
 // The types whose methods a value has, nearest first: a slice or tensor before the reference to it, and an array
-// before the slice that it can become.
-static uint32_t receiver_types(Checker *c, const Type *type, const Type *types[3]) {
+// or a slice before the slice or tensor that it can become.
+static uint32_t receiver_types(Checker *c, const Type *type, const Type *types[MAX_RECEIVER_TYPES]) {
     uint32_t count = 0;
     if (type->kind == TYPE_REF && !is_plain_reference(type))
         types[count++] = type->element;
@@ -173,11 +204,20 @@ static uint32_t receiver_types(Checker *c, const Type *type, const Type *types[3
         types[count++] = type_ref(c->sema, type->element, false);
     if (type->kind == TYPE_ARRAY)
         types[count++] = type_around(c->sema, TYPE_SLICE, type->element);
+    if (type_is_slice(type))
+        types[count++] = type_around(c->sema, TYPE_TENSOR, type->element->element);
     return count;
 }
 
+static bool has_callable_field(Checker *c, const Type *type, const AstSegment *name) {
+    for (uint32_t i = 0; type->kind == TYPE_STRUCT && i < type->item->variants.items[0].fields.count; i++)
+        if (type->item->variants.items[0].fields.items[i].name == name->name)
+            return find_callable(c, field_type(c, type, 0, i, name->span));
+    return false;
+}
+
 static bool find_method(Checker *c, const Type *receiver, const AstSegment *name, Env *method) {
-    const Type *types[3];
+    const Type *types[MAX_RECEIVER_TYPES];
     uint32_t count = receiver_types(c, receiver, types);
     for (uint32_t i = 0; i < count; i++) {
         if (!find_member(c, types[i], name, method))
@@ -186,6 +226,9 @@ static bool find_method(Checker *c, const Type *receiver, const AstSegment *name
             return method->item;
         return refuse(c, name->span, "`%s` takes no `self`; write `%s::%s`", name->name, TEXT(c, types[i]), name->name);
     }
+    if (has_callable_field(c, receiver, name))
+        return refuse(c, name->span, "`%s` is a field, not a method; call it as `(value.%s)(...)`", name->name,
+                      name->name);
     Suggestion suggestion = {.wanted = name->name};
     for (uint32_t i = 0; i < count; i++)
         suggest_member(c, types[i], &suggestion);

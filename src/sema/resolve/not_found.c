@@ -41,6 +41,12 @@ static const char *describe_scope(Resolver *resolver, const Scope *scope) {
 }
 
 static void report_private(Resolver *resolver, const Binding *hidden, const AstSegment *segment) {
+    if (hidden->visibility == VISIBLE_IN_PACKAGE) {
+        diag_error(resolver->diags, segment->span, "`%s` is private to the package of %s", segment->name,
+                   describe_scope(resolver, hidden->owner));
+        diag_note(resolver->diags, hidden->span, "it is `pub(crate)` here");
+        return;
+    }
     diag_error(resolver->diags, segment->span, "`%s` is private to %s", segment->name,
                describe_scope(resolver, hidden->owner));
     diag_note(resolver->diags, hidden->span, "it is %s here, without `pub`",
@@ -55,6 +61,10 @@ static void report_unknown_first(Resolver *resolver, Module *viewer, const AstSe
         diag_error(diags, segment->span, "`self` exists only in a method that takes it as its first parameter");
     else if (name == resolver->self_type_name)
         diag_error(diags, segment->span, "`Self` exists only inside an impl or a trait");
+    else if (strcmp(name, "move") == 0)
+        diag_error(diags, segment->span, "there is no `move`; a closure always captures by copy");
+    else if (strcmp(name, "Fn") == 0)
+        diag_error(diags, segment->span, "`Fn` needs a signature, as in `F: Fn(f32) -> f32`");
     else if (want == WANT_MEMBER)
         diag_error(diags, segment->span, "cannot find `%s` in this scope%s", name, suggestion);
     else if (strcmp(name, "crate") == 0 || strcmp(name, "super") == 0)
@@ -73,6 +83,8 @@ static void report_missing(Resolver *resolver, Found found, const Lookup *lookup
     const AstSegment *segment = lookup->segment;
     if (found.is_cyclic)
         diag_error(resolver->diags, segment->span, "the import of `%s` depends on itself", segment->name);
+    else if (found.internal)
+        diag_error(resolver->diags, segment->span, "module `%s` is internal to its package", found.internal->name);
     else if (found.hidden)
         report_private(resolver, found.hidden, segment);
     else if (lookup->inside)

@@ -15,7 +15,8 @@ typedef struct Binding {
     Name name; // NULL for a glob
     Span span;
     Scope *owner;
-    bool is_public, is_used;
+    Visibility visibility;
+    bool is_used;
     BindingState state;
     AstSegments path;     // of an import
     const Symbol *symbol; // stays NULL if the import fails
@@ -58,8 +59,16 @@ typedef LIST(Local *) Locals;
 typedef struct Enclosure {
     const AstExpr *loop;
     const char *barrier; // or something that no jump may leave
+    bool is_closure;     // which `return` ends at
     const struct Enclosure *outer;
 } Enclosure;
+
+// A closure whose body is being resolved.
+typedef struct OpenClosure {
+    AstClosure *ast;
+    Map captured; // Symbol -> Local
+    struct OpenClosure *outer;
+} OpenClosure;
 
 typedef struct {
     Name name;
@@ -82,7 +91,8 @@ typedef struct {
     Name self_name, self_type_name, std_name;
     bool has_syntax_errors;
 
-    Map files; // real path -> Module
+    Map files;        // real path -> Module
+    Strings packages; // their folders: the stdlib's, then those of -I, then the root's
     const Symbol *std;
     Module *prelude;
     Scope *primitives;
@@ -98,6 +108,7 @@ typedef struct {
     Module *module;
     AstItem *item;
     const Enclosure *enclosure;
+    OpenClosure *closure;
     Map locals; // Name -> Local; generics and `Self` are here too
     Locals local_stack, bound;
     uint32_t pattern_count;
@@ -122,14 +133,16 @@ typedef struct {
 // A lookup's result. With no symbol and no flag set, there is no such name.
 typedef struct {
     const Symbol *symbol;
-    const Binding *hidden; // a match that is private
-    const Symbol *rival;   // another glob has a different meaning for the name
-    bool is_poisoned;      // by an error that was reported already
-    bool is_cyclic;        // an import of that name is waiting for this lookup
+    const Binding *hidden;  // a match that is private
+    const Module *internal; // or one that only another package can name
+    const Symbol *rival;    // another glob has a different meaning for the name
+    bool is_poisoned;       // by an error that was reported already
+    bool is_cyclic;         // an import of that name is waiting for this lookup
 } Found;
 
 // ---- load.c
 
+void find_packages(Resolver *resolver);
 // These two report a file that cannot be read.
 bool load_prelude(Resolver *resolver);
 Module *load_root(Resolver *resolver);
@@ -198,6 +211,8 @@ Local *local_find(const Resolver *resolver, Name name);
 Local *local_declare(Resolver *resolver, Symbol symbol);
 // Ends the scope of the locals declared since `local_stack` had that count.
 void locals_close(Resolver *resolver, uint32_t count);
+// Notes a use, and makes each closure between it and the declaration capture the local.
+void local_use(Resolver *resolver, Local *local);
 
 typedef enum {
     BIND_VARIABLE,  // `let`, `for`, `shared`, a parameter: a name is always a new variable
@@ -207,7 +222,7 @@ typedef enum {
 } BindMode;
 
 void resolve_pattern(Resolver *resolver, AstPattern *pattern, BindMode mode);
-void resolve_params(Resolver *resolver, AstItem *function, BindMode mode);
+void resolve_params(Resolver *resolver, AstParams params, BindMode mode);
 
 // ---- expr.c. Each accepts NULL.
 
