@@ -14,6 +14,7 @@ void amdgpu_fence_select(Lowering *l, LLVMValueRef instruction);
 void amdgpu_fence_negation(Lowering *l, LLVMValueRef instruction);
 void amdgpu_fence_packing(Lowering *l, LLVMValueRef instruction);
 void amdgpu_fence_rounding(Lowering *l, LLVMValueRef instruction);
+void amdgpu_fence_median(Lowering *l, LLVMValueRef instruction);
 void amdgpu_fence_extreme(Lowering *l, LLVMValueRef instruction);
 void amdgpu_fence_phi(Lowering *l, LLVMValueRef instruction);
 

@@ -56,6 +56,14 @@ static bool is_extreme(LLVMValueRef value) {
     return amdgpu_calls(value, "llvm.minimumnum.") || amdgpu_calls(value, "llvm.maximumnum.");
 }
 
+// A `min` and a `max` with constants become a median. If that is negated a NaN gives the wrong one of them. No upstream
+// report is known.
+void amdgpu_fence_median(Lowering *l, LLVMValueRef instruction) {
+    for (unsigned i = 0; i < 2 && is_extreme(instruction); i++)
+        if (LLVMIsConstant(LLVMGetOperand(instruction, i)) && is_extreme(LLVMGetOperand(instruction, 1 - i)))
+            amdgpu_hide_operand(l, instruction, i, HIDE_LOW);
+}
+
 // Two of `min` or `max` become one instruction on three values, without the quieting that each would have had. A
 // signalling NaN then takes another value with it. No upstream report is known.
 void amdgpu_fence_extreme(Lowering *l, LLVMValueRef instruction) {

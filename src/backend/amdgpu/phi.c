@@ -3,7 +3,8 @@
 // StructurizeCFG hoists a phi's input out of an `else` block if it is a cast or otherwise free, and then takes the
 // branches for a plain if-else. Where they are not, another path's value is lost: llvm-project#183792. It leaves an
 // instruction whose operand is made in the same block, so each input passes through two annotations. Those cannot be
-// moved or merged, and become no code. Any input may be free by then, since the code generator makes casts of its own.
+// moved or merged, and become no code. Any input may be free by then, since the code generator makes casts of its own:
+// of a loop's counter, of an argument, and for the lanes of a vector.
 #include "backend/amdgpu/amdgpu.h"
 
 #include <llvm-c/Target.h>
@@ -25,13 +26,9 @@ static LLVMValueRef pin(Lowering *l, LLVMValueRef value) {
     return LLVMBuildIntToPtr(l->builder, address, type, "");
 }
 
-// A phi of vectors may be cut into lanes, whose extraction is free.
 static bool may_be_hoisted(LLVMValueRef input) {
     LLVMTypeKind kind = LLVMGetTypeKind(LLVMTypeOf(input));
-    if (kind == LLVMVectorTypeKind)
-        return !LLVMIsConstant(input);
-    return kind != LLVMStructTypeKind && kind != LLVMArrayTypeKind && LLVMIsAInstruction(input) &&
-           !LLVMIsAPHINode(input);
+    return kind != LLVMStructTypeKind && kind != LLVMArrayTypeKind && !LLVMIsConstant(input);
 }
 
 void amdgpu_fence_phi(Lowering *l, LLVMValueRef instruction) {

@@ -2,6 +2,7 @@
 #include "fenced.h"
 #include "support/device.h"
 
+#include <math.h>
 #include <string.h>
 
 enum { UNITS = 256 };
@@ -66,6 +67,18 @@ static uint32_t truth(uint32_t a, uint32_t b, uint32_t c) {
     return (~first ^ (b & a)) & (first ^ 16384);
 }
 
+static uint64_t count_up(uint32_t count, uint64_t hash, uint64_t c) {
+    for (uint32_t i = 0; i < count; i++) {
+        bool is_rare = (hash >> 36 & 7) == 2 && hash >> 49 & 1;
+        if (!is_rare) {
+            hash = ((hash ^ hash >> 14) * 0x9e3779b97f4a7c15) + 1;
+            hash ^= hash >> 29;
+        }
+        hash = ((hash ^ i) * c) + (is_rare && !i ? 1 : i % 3);
+    }
+    return hash;
+}
+
 // volatile, since a C compiler may take a difference from 0 for a negation too.
 static float from_zero(float value) {
     volatile float zero = 0;
@@ -84,7 +97,9 @@ AGREES(packed_zero, ((a & 0x3fff) | 0x80000000) ^ (b & 0x80008000))
 AGREES(rounded_zero, f16_from_double((double)(a & 1) * (int8_t)b))
 AGREES(negated_zero, single_bits(from_zero(a & 1) * (uint8_t)b))
 AGREES(least_of_three, single_bits((int8_t)b < 50 ? (int8_t)b : 50))
+AGREES(negated_median, single_bits(a & 0x40000000 ? 2.5F : -fminf(fmaxf(1.5F + (int8_t)b, -2.5F), 7)))
 AGREES(signed_byte, a & 0x8000 ? 0 : a & 0xff00 ? __builtin_clz(a >> 8 & 0xff) - 16 : 16)
 AGREES(uniform_half, double_bits(5 * (int8_t)inputs[0].a))
 AGREES(logic, truth(a, b, c))
 AGREES(paths, !(a & 32) ? b : a & 2 || !(c * c & 16) ? (uint32_t)b * 3 : c / 5)
+AGREES(counter_on_paths, count_up((a >> 34) % 4, b, c))
