@@ -6,7 +6,7 @@
 
 #include "lower/ir.h"
 
-// Each looks at one instruction, and may put others before it.
+// Each looks at one instruction, and may put others beside it.
 void amdgpu_fence_division(Lowering *l, LLVMValueRef instruction);
 void amdgpu_fence_carry(Lowering *l, LLVMValueRef instruction);
 void amdgpu_fence_or(Lowering *l, LLVMValueRef instruction);
@@ -16,6 +16,7 @@ void amdgpu_fence_packing(Lowering *l, LLVMValueRef instruction);
 void amdgpu_fence_rounding(Lowering *l, LLVMValueRef instruction);
 void amdgpu_fence_median(Lowering *l, LLVMValueRef instruction);
 void amdgpu_fence_extreme(Lowering *l, LLVMValueRef instruction);
+void amdgpu_fence_sinking(Lowering *l, LLVMValueRef instruction);
 void amdgpu_fence_phi(Lowering *l, LLVMValueRef instruction);
 
 // fences.c
