@@ -71,7 +71,7 @@ LIT_SUITES := $(filter lit lit/%,$(SUITES))
 LIT_NEEDS := $(if $(filter lit lit/install% lit/run%,$(LIT_SUITES)),all,$(if $(LIT_SUITES),compiler runtime))
 
 .PHONY: check check-gpu bundle
-check: $(SUITE_PROGRAMS) $(LIT_NEEDS) $(if $(LIT_SUITES),simulator) $(if $(GPU_PROGRAMS),$(SIMULATOR_IF_USED))
+check: $(SUITE_PROGRAMS) $(LIT_NEEDS) $(if $(PLAIN_BUILD),,$(if $(LIT_SUITES),simulator)) $(if $(GPU_PROGRAMS),$(SIMULATOR_IF_USED))
 	@$(RUN_SUITES_ON) '$(DEVICES)' $(addprefix tests/,$(LIT_SUITES)) $(SUITE_PROGRAMS)
 
 check-gpu: $(GPU_PROGRAMS)
