@@ -3,6 +3,7 @@
 
 #include <llvm-c/Support.h>
 #include <llvm-c/Target.h>
+#include <llvm-c/Transforms/PassBuilder.h>
 #include <string.h>
 
 enum {
@@ -179,7 +180,15 @@ static void finish_function(Lowering *l) {
     amdgpu_add_fences(l);
 }
 
+// Fences look for constants, and the optimiser was kept from folding some conversions of them.
+static void fold_constants(Lowering *l) {
+    LLVMPassBuilderOptionsRef options = LLVMCreatePassBuilderOptions();
+    LLVMCantFail(LLVMRunPasses(l->module, "instsimplify", l->machine, options));
+    LLVMDisposePassBuilderOptions(options);
+}
+
 static void before_emission(Lowering *l) {
+    fold_constants(l);
     for (l->function = LLVMGetFirstFunction(l->module); l->function; l->function = LLVMGetNextFunction(l->function))
         if (!LLVMIsDeclaration(l->function))
             finish_function(l);

@@ -94,6 +94,7 @@ AGREES(word_of_ones, (((~(a >> 52) & 2047) + 2047) | ~(a >> 52)) & ~UINT64_C(204
 AGREES(lane_of_ones, c & 1 ? (a * b | c) - 1 : 0)
 AGREES(chosen_lanes, (uint16_t)a < 47153 ? 0x30000000 : 0xf0000000)
 AGREES(packed_zero, ((a & 0x3fff) | 0x80000000) ^ (b & 0x80008000))
+AGREES(packed_remainder, packed_zero(a, b, c))
 AGREES(rounded_zero, f16_from_double((double)(a & 1) * (int8_t)b))
 AGREES(negated_zero, single_bits(from_zero(a & 1) * (uint8_t)b))
 AGREES(least_of_three, single_bits((int8_t)b < 50 ? (int8_t)b : 50))
