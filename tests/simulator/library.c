@@ -37,6 +37,7 @@ __attribute__((constructor)) static void start(void) {
     schedule_seed(strtoull(setting("SIMULATOR_SEED", "1"), NULL, 10));
     fake.vendor = FAKE_HIP;
     fake.device_count = 1;
+    fake.memory_bytes = (size_t)8 << 30;
     fake.is_eager = true;
     fake.model = "Simulated card";
     fake.gfx = chip.name;

@@ -79,7 +79,7 @@ TEST(a_product_with_a_zero_is_zero_though_the_rest_overflows) {
 }
 
 TEST(a_sum_of_finite_numbers_is_never_nan) {
-    if (device_is_gpu())
+    if (!device_is_cpu())
         SKIP("only the CPU guards sums");
     enum { COUNT = 4096 };
     static float host[COUNT];

@@ -230,9 +230,12 @@ TEST(positions_have_64_bits) {
 // The kernels for few elements work out offsets in 32 bits, up to a limit that these distances lie on both sides of.
 TEST(few_elements_may_lie_far_apart) {
     const int64_t distances[] = {INT64_C(1) << 28, INT64_C(1) << 31, INT64_C(1) << 32};
-    uint8_t *zeros = zero_bytes(distances[2] + 1);
+    uint8_t *zeros; // only where they are read
+    OK(ruda_alloc(stream, distances[2] + 1, (void **)&zeros));
     for (uint8_t i = 0; i < 3; i++) {
         uint8_t peak = i + 1;
+        for (int64_t at = 0; at < distances[i]; at += distances[i] / 32)
+            OK(ruda_upload(stream, zeros + at, &(uint8_t){0}, 1));
         OK(ruda_upload(stream, zeros + distances[i], &peak, 1));
         for (int64_t steps = 2; steps <= 32; steps *= 16) {
             int64_t stride = distances[i] / steps;
@@ -243,7 +246,7 @@ TEST(few_elements_may_lie_far_apart) {
             ck_assert_int_eq(copies[steps], peak);
         }
     }
-    free_zero_bytes(zeros);
+    OK(ruda_free(stream, zeros));
 }
 
 TEST(reruns_give_the_same_bits) {

@@ -36,7 +36,7 @@ static int device_model(char *name, int size, int handle) {
 static int device_memory(size_t *bytes, int handle) {
     BEGIN();
     EXPECT(handle < fake.device_count);
-    *bytes = FAKE_MEMORY_BYTES;
+    *bytes = fake.memory_bytes;
     return fake_unlock(0);
 }
 

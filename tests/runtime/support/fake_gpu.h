@@ -30,6 +30,7 @@ typedef struct Fake {
     FakeVendor vendor;
     int device_count, compute_capability, driver_version;
     const char *model, *gfx;
+    size_t memory_bytes;
     int hip_plane_dim, hip_multiprocessors, hip_shared_bytes;
     const char *missing_symbol;
     const char *library;      // the path of the driver's library, if that is not on the loader's path

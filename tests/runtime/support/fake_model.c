@@ -8,6 +8,7 @@
 #include <sys/mman.h>
 
 enum { NEW_MEMORY = 0xCD, ERROR_OUT_OF_MEMORY = 2, ERROR_UNKNOWN = 999, MODE_RELAXED = 2 };
+enum { MOST_FILLED = 64 << 20 }; // the rest of a large allocation costs nothing until it is used
 
 Fake fake = {.device_count = FAKE_DEVICES,
              .compute_capability = 90,
@@ -15,6 +16,7 @@ Fake fake = {.device_count = FAKE_DEVICES,
              .hip_version = 60140091,
              .model = "Fake",
              .gfx = "gfx942",
+             .memory_bytes = 1 << 30,
              .hip_plane_dim = 64,
              .hip_multiprocessors = 304,
              .hip_shared_bytes = 64 << 10,
@@ -80,13 +82,14 @@ int *fake_capture_mode(void) {
 
 void *fake_allocate(size_t bytes, bool on_host) {
     fake_need_context();
-    if (bytes > FAKE_MEMORY_BYTES)
+    if (bytes > fake.memory_bytes)
         return NULL;
-    char *memory = mmap(NULL, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    char *memory = mmap(NULL, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
     if (memory == MAP_FAILED)
         fake_abort("an allocation of %zu bytes", bytes);
     Allocation *allocation = permanent(sizeof *allocation);
-    *allocation = (Allocation){allocations, memset(memory, NEW_MEMORY, bytes), bytes, on_host, false};
+    *allocation = (Allocation){allocations, memory, bytes, on_host, false};
+    memset(memory, NEW_MEMORY, bytes < MOST_FILLED ? bytes : MOST_FILLED);
     allocations = allocation;
     fake.allocations++;
     fake.live++;

@@ -3,8 +3,6 @@
 
 #include "fake_gpu.h"
 
-enum { FAKE_MEMORY_BYTES = 1 << 30 };
-
 typedef enum { OP_FILL, OP_COPY, OP_FREE, OP_LAUNCH, OP_RECORD, OP_WAIT } OpKind;
 
 typedef struct Op {
