@@ -82,12 +82,14 @@ static const struct {
 typedef void Prepare(Instruction *instruction);
 
 static Prepare *choose_row(Instruction *instruction, const char *name) {
-    if ((instruction->row = find("", name)))
+    instruction->row = find("", name);
+    if (instruction->row)
         return instruction->row->prepare;
     for (size_t i = 0; i < COUNT_OF(families); i++) {
         size_t length = strlen(families[i].prefix);
-        if (strncmp(name, families[i].prefix, length) == 0 &&
-            (instruction->row = find(families[i].instead, name + length))) {
+        bool is_member = strncmp(name, families[i].prefix, length) == 0;
+        instruction->row = is_member ? find(families[i].instead, name + length) : NULL;
+        if (instruction->row) {
             instruction->space = families[i].space;
             return families[i].prepare ? families[i].prepare : instruction->row->prepare;
         }

@@ -1,7 +1,8 @@
 // The simulator as libamdhip64.so.7.
 //
-// Devices, memory, streams and events are those of the runtime's driver double, in tests/runtime/support. This file adds
-// modules, and launches that run. Work is done as it is queued, since a program may wait for it by watching memory.
+// Devices, memory, streams and events are those of the runtime's driver double, in tests/runtime/support. This file
+// adds modules, and launches that run. Work is done as it is queued, since a program may wait for it by watching
+// memory.
 #include "runtime/support/failing.h"
 #include "runtime/support/fake_api.h"
 #include "values.h"
