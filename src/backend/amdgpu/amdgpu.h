@@ -23,6 +23,7 @@ void amdgpu_fence_phi(Lowering *l, LLVMValueRef instruction);
 void amdgpu_add_fences(Lowering *l);
 // Of an integer or its lanes; 0 for any other type.
 unsigned amdgpu_lane_bits(LLVMValueRef value);
+LLVMTypeRef amdgpu_integer_like(Lowering *l, LLVMTypeRef type); // of as many bits
 bool amdgpu_calls(LLVMValueRef instruction, const char *prefix);
 // Hides from LLVM what it knows about the low word of each of an operand's lanes, the high word, or both.
 typedef enum { HIDE_LOW = 1, HIDE_HIGH = 2 } HiddenWords;

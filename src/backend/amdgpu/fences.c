@@ -3,6 +3,7 @@
 // The zero is in a scalar register, so a value that is the same in every lane stays so.
 #include "backend/amdgpu/amdgpu.h"
 
+#include <llvm-c/Target.h>
 #include <string.h>
 
 static LLVMTypeRef lane_of(LLVMTypeRef type) {
@@ -12,6 +13,10 @@ static LLVMTypeRef lane_of(LLVMTypeRef type) {
 unsigned amdgpu_lane_bits(LLVMValueRef value) {
     LLVMTypeRef lane = lane_of(LLVMTypeOf(value));
     return LLVMGetTypeKind(lane) == LLVMIntegerTypeKind ? LLVMGetIntTypeWidth(lane) : 0;
+}
+
+LLVMTypeRef amdgpu_integer_like(Lowering *l, LLVMTypeRef type) {
+    return LLVMIntTypeInContext(l->context, (unsigned)LLVMSizeOfTypeInBits(LLVMGetModuleDataLayout(l->module), type));
 }
 
 bool amdgpu_calls(LLVMValueRef instruction, const char *prefix) {
@@ -33,7 +38,7 @@ static LLVMValueRef opaque_zero(Lowering *l) {
 
 void amdgpu_hide_operand(Lowering *l, LLVMValueRef instruction, unsigned operand, unsigned words) {
     LLVMValueRef value = LLVMGetOperand(instruction, operand);
-    LLVMTypeRef type = LLVMTypeOf(value), lane = ir_int_type(l, ir_size(l, lane_of(type)));
+    LLVMTypeRef type = LLVMTypeOf(value), lane = amdgpu_integer_like(l, lane_of(type));
     LLVMPositionBuilderBefore(l->builder, instruction);
     LLVMValueRef zero = ir_resize(l, opaque_zero(l), lane);
     if (words & HIDE_HIGH && lane == l->i64) {

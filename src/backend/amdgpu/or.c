@@ -2,7 +2,7 @@
 //
 // If an operand proves to be all ones only after instruction selection, SIFoldOperands folds `x | -1` to `x`:
 // llvm-project#189655. The optimiser has found every whole value that is, so this is a word of a wider number, or a
-// lane of a vector. Operands that may hold one are hidden.
+// lane of a vector: with planes of 32, a `true` is such a word too. Operands that may hold one are hidden.
 #include "backend/amdgpu/amdgpu.h"
 
 enum { WIDE_DEPTH = 6, NARROW_DEPTH = 3 }; // as far as LLVM looks for known bits; and a lane, shifted and cut
@@ -18,8 +18,6 @@ static unsigned searched_operands(LLVMValueRef instruction) {
     LLVMOpcode opcode = LLVMGetInstructionOpcode(instruction);
     if (opcode == LLVMShl || opcode == LLVMLShr || opcode == LLVMAShr)
         return 1;
-    if (opcode == LLVMICmp || opcode == LLVMFCmp)
-        return 0;
     return opcode == LLVMCall ? LLVMGetNumArgOperands(instruction) : (unsigned)LLVMGetNumOperands(instruction);
 }
 
@@ -36,22 +34,27 @@ static bool may_have_ones(LLVMValueRef value, int depth, bool is_wide) {
     LLVMOpcode opcode = LLVMGetInstructionOpcode(value);
     if (is_wide && opcode == LLVMSub && LLVMIsConstant(LLVMGetOperand(value, 0)))
         return true;
+    is_wide &= opcode != LLVMICmp && opcode != LLVMFCmp;
     unsigned count = searched_operands(value), found = 0;
     for (unsigned i = 0; i < count && (!found || opcode == LLVMAnd); i++)
         found += may_have_ones(LLVMGetOperand(value, i), opcode == LLVMPHI ? depth / 2 : depth - 1, is_wide);
     return found > (opcode == LLVMAnd);
 }
 
-// A funnel shift ends in an `or`. Selection sees an integer constant's words in time.
+// A funnel shift ends in an `or`, and a choice between bools may become one.
+static unsigned operands_of_or(LLVMValueRef instruction) {
+    if (LLVMIsASelectInst(instruction) && amdgpu_lane_bits(instruction) == 1)
+        return 3;
+    return LLVMGetInstructionOpcode(instruction) == LLVMOr || amdgpu_calls(instruction, "llvm.fsh") ? 2 : 0;
+}
+
+// Selection sees the words of an `or`'s own integer constant in time.
 void amdgpu_fence_or(Lowering *l, LLVMValueRef instruction) {
-    bool is_or = LLVMGetInstructionOpcode(instruction) == LLVMOr;
-    if (!(is_or || amdgpu_calls(instruction, "llvm.fsh")) || amdgpu_lane_bits(instruction) % 8)
-        return;
-    bool is_wide = ir_size(l, LLVMTypeOf(instruction)) > sizeof(uint32_t);
-    for (unsigned i = 0; i < 2; i++) {
+    for (unsigned i = 0; i < operands_of_or(instruction); i++) {
         LLVMValueRef operand = LLVMGetOperand(instruction, i);
-        if (!(is_or && LLVMIsAConstantInt(operand)) &&
-            may_have_ones(operand, is_wide ? WIDE_DEPTH : NARROW_DEPTH, is_wide))
+        bool is_wide = ir_size(l, LLVMTypeOf(operand)) > sizeof(uint32_t);
+        bool is_seen = LLVMIsAConstantInt(operand) && !LLVMIsACallInst(instruction);
+        if (!is_seen && may_have_ones(operand, is_wide ? WIDE_DEPTH : NARROW_DEPTH, is_wide))
             amdgpu_hide_operand(l, instruction, i, HIDE_LOW | HIDE_HIGH);
     }
 }

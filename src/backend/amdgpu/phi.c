@@ -7,8 +7,6 @@
 // of a loop's counter, of an argument, and for the lanes of a vector.
 #include "backend/amdgpu/amdgpu.h"
 
-#include <llvm-c/Target.h>
-
 static LLVMValueRef annotate(Lowering *l, LLVMValueRef integer) {
     LLVMValueRef none = LLVMConstNull(l->ptr);
     LLVMTypeRef overloads[] = {LLVMTypeOf(integer), l->ptr};
@@ -17,9 +15,7 @@ static LLVMValueRef annotate(Lowering *l, LLVMValueRef integer) {
 }
 
 static LLVMValueRef pin(Lowering *l, LLVMValueRef value) {
-    LLVMTypeRef type = LLVMTypeOf(value);
-    unsigned bits = (unsigned)LLVMSizeOfTypeInBits(LLVMGetModuleDataLayout(l->module), type);
-    LLVMTypeRef integer = LLVMIntTypeInContext(l->context, bits);
+    LLVMTypeRef type = LLVMTypeOf(value), integer = amdgpu_integer_like(l, type);
     if (LLVMGetTypeKind(type) != LLVMPointerTypeKind)
         return ir_bitcast(l, annotate(l, annotate(l, ir_bitcast(l, value, integer))), type);
     LLVMValueRef address = annotate(l, annotate(l, LLVMBuildPtrToInt(l->builder, value, integer, "")));

@@ -8,7 +8,6 @@ void amdgpu_fence_select(Lowering *l, LLVMValueRef instruction) {
     LLVMValueRef choice = LLVMIsABitCastInst(instruction) ? LLVMGetOperand(instruction, 0) : NULL;
     if (!choice || !LLVMIsASelectInst(choice) || LLVMTypeOf(LLVMGetOperand(choice, 0)) == l->i1)
         return;
-    if (amdgpu_lane_bits(choice) != 1 && LLVMIsConstant(LLVMGetOperand(choice, 1)) &&
-        LLVMIsConstant(LLVMGetOperand(choice, 2)))
+    if (LLVMIsConstant(LLVMGetOperand(choice, 1)) && LLVMIsConstant(LLVMGetOperand(choice, 2)))
         amdgpu_hide_operand(l, choice, 1, HIDE_LOW);
 }

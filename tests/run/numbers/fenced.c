@@ -79,6 +79,12 @@ static uint64_t count_up(uint32_t count, uint64_t hash, uint64_t c) {
     return hash;
 }
 
+static uint64_t add_bools(uint64_t count, uint64_t sum, uint32_t fixed) {
+    for (uint64_t i = 0; i < count; i++)
+        sum = (sum * 3) + (sum & 4 ? fixed : 0x01010101);
+    return sum;
+}
+
 // volatile, since a C compiler may take a difference from 0 for a negation too.
 static float from_zero(float value) {
     volatile float zero = 0;
@@ -92,6 +98,7 @@ AGREES(overflowed, with_carry(a *b, c >> 32))
 AGREES(carried_twice, add_words(a, b, c + (c >> 32)))
 AGREES(word_of_ones, (((~(a >> 52) & 2047) + 2047) | ~(a >> 52)) & ~UINT64_C(2047))
 AGREES(lane_of_ones, c & 1 ? (a * b | c) - 1 : 0)
+AGREES(true_lane, add_bools(c % 4, b, !(a & 1) | !(a & 2) << 8 | !(a & 4) << 16 | 1 << 24))
 AGREES(chosen_lanes, (uint16_t)a < 47153 ? 0x30000000 : 0xf0000000)
 AGREES(packed_zero, ((a & 0x3fff) | 0x80000000) ^ (b & 0x80008000))
 AGREES(packed_remainder, packed_zero(a, b, c))
