@@ -10,7 +10,7 @@
 void amdgpu_fence_division(Lowering *l, LLVMValueRef instruction);
 void amdgpu_fence_carry(Lowering *l, LLVMValueRef instruction);
 void amdgpu_fence_or(Lowering *l, LLVMValueRef instruction);
-void amdgpu_fence_select(Lowering *l, LLVMValueRef instruction);
+void amdgpu_fence_cast(Lowering *l, LLVMValueRef instruction);
 void amdgpu_fence_negation(Lowering *l, LLVMValueRef instruction);
 void amdgpu_fence_packing(Lowering *l, LLVMValueRef instruction);
 void amdgpu_fence_rounding(Lowering *l, LLVMValueRef instruction);

@@ -53,9 +53,9 @@ void amdgpu_hide_operand(Lowering *l, LLVMValueRef instruction, unsigned operand
 
 typedef void Fence(Lowering *l, LLVMValueRef instruction);
 
-// Phis come last, since nothing may follow their fences.
+// Casts come first, since other fences make some. Phis come last, since nothing may follow their fences.
 static Fence *const fences[] = {
-    amdgpu_fence_or,      amdgpu_fence_carry,    amdgpu_fence_division, amdgpu_fence_select,
+    amdgpu_fence_cast,    amdgpu_fence_or,       amdgpu_fence_carry,    amdgpu_fence_division,
     amdgpu_fence_packing, amdgpu_fence_rounding, amdgpu_fence_negation, amdgpu_fence_median,
     amdgpu_fence_extreme, amdgpu_fence_sinking,  amdgpu_fence_phi,
 };

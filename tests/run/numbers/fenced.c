@@ -100,6 +100,7 @@ AGREES(word_of_ones, (((~(a >> 52) & 2047) + 2047) | ~(a >> 52)) & ~UINT64_C(204
 AGREES(lane_of_ones, c & 1 ? (a * b | c) - 1 : 0)
 AGREES(true_lane, add_bools(c % 4, b, (~a & 1) | (~a & 2) << 7 | (~a & 4) << 14 | 1 << 24))
 AGREES(chosen_lanes, (uint16_t)a < 47153 ? 0x30000000 : 0xf0000000)
+AGREES(masked_lane, (8U >> (a >> 43 & 31) >> (b >> 28 & 31) ^ c) * 0x9e3779b97f4a7c15)
 AGREES(packed_zero, ((a & 0x3fff) | 0x80000000) ^ (b & 0x80008000))
 AGREES(packed_remainder, packed_zero(a, b, c))
 AGREES(rounded_zero, f16_from_double((double)(a & 1) * (int8_t)b))
