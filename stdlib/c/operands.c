@@ -110,3 +110,23 @@ ruda_status check_no_flags(ruda_stream *stream, const char *function, unsigned f
     return ruda_stream_fail(stream, RUDA_ERROR_INVALID_ARGUMENT, "%s takes no flags, but was given %#x", function,
                             flags);
 }
+
+static ruda_status check_vector(ruda_stream *stream, const char *function, const char *name, const ruda_tensor *tensor) {
+    if (tensor->rank == 1 && tensor->shape[0] >= 0 && (tensor->shape[0] <= 1 || tensor->strides[0] == 1))
+        return RUDA_OK;
+    return ruda_stream_fail(stream, RUDA_ERROR_INVALID_ARGUMENT, "%s needs %s to have rank 1 and stride 1", function, name);
+}
+
+ruda_status check_segments(ruda_stream *stream, const char *function, const ruda_tensor *in, const ruda_tensor *offsets,
+                           const ruda_tensor *out) {
+    if (!offsets)
+        return ruda_stream_fail(stream, RUDA_ERROR_INVALID_ARGUMENT, "%s was given NULL for offsets", function);
+    if (offsets->dtype != RUDA_I32 && offsets->dtype != RUDA_I64)
+        return ruda_stream_fail(stream, RUDA_ERROR_INVALID_ARGUMENT, "offsets must have dtype i32 or i64, but has %s",
+                                ruda_dtype_name(offsets->dtype));
+    if ((uintptr_t)offsets->data % ruda_dtype_size(offsets->dtype) != 0)
+        return ruda_stream_fail(stream, RUDA_ERROR_INVALID_ARGUMENT, "offsets is misaligned for its dtype");
+    TRY(check_vector(stream, function, "in", in));
+    TRY(check_vector(stream, function, "offsets", offsets));
+    return check_vector(stream, function, "out", out);
+}

@@ -44,6 +44,15 @@ ruda_status check_input(ruda_stream *stream, const char *function, const ruda_te
 ruda_status check_operands(ruda_stream *stream, const char *function, ruda_op op, const ruda_tensor *in,
                            const ruda_tensor *out);
 
+// Refuses any of the three that is not a contiguous vector, and offsets that are not i32 or i64.
+ruda_status check_segments(ruda_stream *stream, const char *function, const ruda_tensor *in, const ruda_tensor *offsets,
+                           const ruda_tensor *out);
+
+// The `route_Along` of checked offsets, a type that the instances' headers define.
+#define ALONG_SEGMENTS(tensor) \
+    ((route_Along){.has_segments = true, .is_wide = (tensor)->dtype == RUDA_I64, \
+                   .offsets = {(tensor)->data, (size_t)(tensor)->shape[0] << ((tensor)->dtype == RUDA_I64)}})
+
 ruda_status check_no_flags(ruda_stream *stream, const char *function, unsigned flags);
 
 #define TRY(call)                                                                                                      \

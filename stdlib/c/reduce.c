@@ -1,4 +1,4 @@
-// ruda_reduce: from an operation and two dtypes to an instance of std::reduce.
+// ruda_reduce and ruda_segmented_reduce: from an operation and two dtypes to an instance of std::reduce.
 //
 // Instances are few because dtypes share them: signed integers and bool go as the unsigned integer of their size.
 #include "operands.h"
@@ -7,7 +7,7 @@
 #include "reduce_index.h"
 #include "reduce_integer.h"
 
-#define TENSORS ruda_stream *, const ruda_tensor *, const ruda_tensor *, int32_t
+#define TENSORS ruda_stream *, const ruda_tensor *, const ruda_tensor *, route_Along
 typedef ruda_status (*Plain)(TENSORS);
 typedef ruda_status (*WithMean)(TENSORS, bool is_mean);
 typedef ruda_status (*WithSign)(TENSORS, uint64_t sign);
@@ -19,10 +19,10 @@ typedef struct {
     ruda_op op;
     ruda_dtype dtype;    // the input's, as the caller gave it
     ruda_tensor in, out; // as the instances take them
-    int axis;
+    route_Along along;
 } Call;
 
-#define OPERANDS(call) (call)->stream, &(call)->in, &(call)->out, (call)->axis
+#define OPERANDS(call) (call)->stream, &(call)->in, &(call)->out, (call)->along
 
 static ruda_status accumulate_floats(const Call *call) {
     static const WithMean totals[] = {FLOATS(reduce_float_total)};
@@ -76,12 +76,8 @@ static ruda_status find_truth(Call call, bool is_all) {
     return truths[call.in.dtype](OPERANDS(&call), mask, is_all);
 }
 
-ruda_status ruda_reduce(ruda_stream *stream, ruda_op op, const ruda_tensor *in, const ruda_tensor *out, int axis,
-                        unsigned flags) {
-    TRY(check_operands(stream, "ruda_reduce", op, in, out));
-    TRY(check_no_flags(stream, "ruda_reduce", flags));
-    Call call = {
-        stream, op, in->dtype, tensor_as(in, dtype_shared(in->dtype)), tensor_as(out, dtype_shared(out->dtype)), axis};
+static ruda_status reduce(ruda_stream *stream, ruda_op op, const ruda_tensor *in, const ruda_tensor *out, route_Along along) {
+    Call call = {stream, op, in->dtype, tensor_as(in, dtype_shared(in->dtype)), tensor_as(out, dtype_shared(out->dtype)), along};
     switch (op) {
     case RUDA_SUM:
     case RUDA_PROD:
@@ -100,4 +96,19 @@ ruda_status ruda_reduce(ruda_stream *stream, ruda_op op, const ruda_tensor *in, 
             return find_signed_magnitude(call);
         return find_extreme(&call);
     }
+}
+
+ruda_status ruda_reduce(ruda_stream *stream, ruda_op op, const ruda_tensor *in, const ruda_tensor *out, int axis,
+                        unsigned flags) {
+    TRY(check_operands(stream, "ruda_reduce", op, in, out));
+    TRY(check_no_flags(stream, "ruda_reduce", flags));
+    return reduce(stream, op, in, out, (route_Along){.axis = axis});
+}
+
+ruda_status ruda_segmented_reduce(ruda_stream *stream, ruda_op op, const ruda_tensor *in, const ruda_tensor *offsets,
+                                  const ruda_tensor *out, unsigned flags) {
+    TRY(check_operands(stream, "ruda_segmented_reduce", op, in, out));
+    TRY(check_segments(stream, "ruda_segmented_reduce", in, offsets, out));
+    TRY(check_no_flags(stream, "ruda_segmented_reduce", flags));
+    return reduce(stream, op, in, out, ALONG_SEGMENTS(offsets));
 }

@@ -1,10 +1,10 @@
-// ruda_scan: from an operation and two dtypes to an instance of std::scan.
+// ruda_scan and ruda_segmented_scan: from an operation and two dtypes to an instance of std::scan.
 #include "operands.h"
 #include "scan_extreme.h"
 #include "scan_float.h"
 #include "scan_integer.h"
 
-#define PARAMETERS ruda_stream *, const ruda_tensor *, const ruda_tensor *, int32_t, bool, bool
+#define PARAMETERS ruda_stream *, const ruda_tensor *, const ruda_tensor *, route_Along, bool, bool
 typedef ruda_status (*Plain)(PARAMETERS);
 typedef ruda_status (*WithSign)(PARAMETERS, uint64_t sign);
 typedef ruda_status (*WithOrder)(PARAMETERS, uint64_t flip);
@@ -14,11 +14,11 @@ typedef struct {
     ruda_op op;
     ruda_dtype dtype;    // the input's, as the caller gave it
     ruda_tensor in, out; // as the instances take them
-    int axis;
+    route_Along along;
     bool exclusive, reverse;
 } Call;
 
-#define OPERANDS(call) (call)->stream, &(call)->in, &(call)->out, (call)->axis, (call)->exclusive, (call)->reverse
+#define OPERANDS(call) (call)->stream, &(call)->in, &(call)->out, (call)->along, (call)->exclusive, (call)->reverse
 
 static ruda_status accumulate(const Call *call) {
     static const Plain sums[] = {INTEGERS(scan_integer_sum), FLOATS(scan_float_sum)};
@@ -53,26 +53,42 @@ static ruda_status dispatch(const Call *call, ruda_dtype out_dtype) {
     return dtype_is_float(call->dtype) ? widen_halves(call) : widen_integers(call);
 }
 
-ruda_status ruda_scan(ruda_stream *stream, ruda_op op, const ruda_tensor *in, const ruda_tensor *out, int axis,
-                      unsigned flags) {
+static ruda_status check(ruda_stream *stream, const char *function, ruda_op op, const ruda_tensor *in,
+                         const ruda_tensor *out, unsigned flags) {
     if (op_name(op) && op != RUDA_SUM && op != RUDA_PROD && op != RUDA_MIN && op != RUDA_MAX)
         return ruda_stream_fail(stream, RUDA_ERROR_UNSUPPORTED,
-                                "ruda_scan takes RUDA_SUM, RUDA_PROD, RUDA_MIN and RUDA_MAX, but was given %s",
+                                "%s takes RUDA_SUM, RUDA_PROD, RUDA_MIN and RUDA_MAX, but was given %s", function,
                                 op_name(op));
-    ruda_status status = check_operands(stream, "ruda_scan", op, in, out);
-    if (status != RUDA_OK)
-        return status;
+    TRY(check_operands(stream, function, op, in, out));
     if (flags & ~(unsigned)(RUDA_SCAN_EXCLUSIVE | RUDA_SCAN_REVERSE))
         return ruda_stream_fail(
             stream, RUDA_ERROR_INVALID_ARGUMENT,
-            "ruda_scan takes the flags RUDA_SCAN_EXCLUSIVE and RUDA_SCAN_REVERSE, but was given %#x", flags);
+            "%s takes the flags RUDA_SCAN_EXCLUSIVE and RUDA_SCAN_REVERSE, but was given %#x", function, flags);
+    return RUDA_OK;
+}
+
+static ruda_status scan(ruda_stream *stream, ruda_op op, const ruda_tensor *in, const ruda_tensor *out, route_Along along,
+                        unsigned flags) {
     Call call = {.stream = stream,
                  .op = op,
                  .dtype = in->dtype,
                  .in = tensor_as(in, dtype_shared(in->dtype)),
                  .out = tensor_as(out, dtype_shared(out->dtype)),
-                 .axis = axis,
+                 .along = along,
                  .exclusive = flags & RUDA_SCAN_EXCLUSIVE,
                  .reverse = flags & RUDA_SCAN_REVERSE};
     return dispatch(&call, out->dtype);
+}
+
+ruda_status ruda_scan(ruda_stream *stream, ruda_op op, const ruda_tensor *in, const ruda_tensor *out, int axis,
+                      unsigned flags) {
+    TRY(check(stream, "ruda_scan", op, in, out, flags));
+    return scan(stream, op, in, out, (route_Along){.axis = axis}, flags);
+}
+
+ruda_status ruda_segmented_scan(ruda_stream *stream, ruda_op op, const ruda_tensor *in, const ruda_tensor *offsets,
+                                const ruda_tensor *out, unsigned flags) {
+    TRY(check(stream, "ruda_segmented_scan", op, in, out, flags));
+    TRY(check_segments(stream, "ruda_segmented_scan", in, offsets, out));
+    return scan(stream, op, in, out, ALONG_SEGMENTS(offsets), flags);
 }

@@ -54,6 +54,13 @@ RUDA_API ruda_status ruda_logsumexp(ruda_stream *stream, const ruda_tensor *in, 
 RUDA_API ruda_status ruda_scan(ruda_stream *stream, ruda_op op, const ruda_tensor *in, const ruda_tensor *out, int axis,
                                unsigned flags);
 
+/* Segment i is in[offsets[i]] up to in[offsets[i + 1]]. All three tensors have rank 1 and stride 1, and `offsets` is
+ * RUDA_I32 or RUDA_I64. A reduction gives one result for each segment, and a scan one for each element. */
+RUDA_API ruda_status ruda_segmented_reduce(ruda_stream *stream, ruda_op op, const ruda_tensor *in,
+                                           const ruda_tensor *offsets, const ruda_tensor *out, unsigned flags);
+RUDA_API ruda_status ruda_segmented_scan(ruda_stream *stream, ruda_op op, const ruda_tensor *in,
+                                         const ruda_tensor *offsets, const ruda_tensor *out, unsigned flags);
+
 /* The k largest along `axis`, sorted, where k is the outputs' length there. Ties go to the lowest index, and NaN is
  * the largest value. */
 RUDA_API ruda_status ruda_topk(ruda_stream *stream, const ruda_tensor *in, const ruda_tensor *values,
