@@ -12,13 +12,13 @@
 #include <unistd.h>
 
 static const char USAGE[] = "usage: gpu [--quick] [--plain] [--op A,B] [--dtype A,B] [--case A,B] [--group A,B]\n"
-                            "           [--shape 300x70x5:AXIS]... [--seed N] [--csv FILE] [--list] [--first-call]\n";
+                            "           [--shape 300x70x5:AXIS]... [--seed N] [--csv FILE] [--list] [--first-call] [--slices]\n";
 
 constexpr int RANDOM_SHAPES = 200;
 static const char HEURISTICS_CHOICE[] = "100"; // in a tuning file, for std.reduce
 
 struct Options {
-    bool quick = false, plain = false, list = false, first_call = false;
+    bool quick = false, plain = false, list = false, first_call = false, slices = false;
     std::string ops, dtypes, cases, groups, csv, seed = "2026";
     std::vector<Job> custom;
 };
@@ -65,10 +65,12 @@ static Options parse_options(int argc, char **argv) {
                                    {"shape", 1, 0, 's'},
                                    {"csv", 1, 0, 'w'},
                                    {"seed", 1, 0, 'r'},
+                                   {"slices", 0, 0, 'S'},
                                    {}};
     Options options;
     std::map<int, bool *> flags = {
-        {'q', &options.quick}, {'p', &options.plain}, {'l', &options.list}, {'f', &options.first_call}};
+        {'q', &options.quick}, {'p', &options.plain}, {'l', &options.list}, {'f', &options.first_call},
+        {'S', &options.slices}};
     std::map<int, std::string *> texts = {{'o', &options.ops},
                                           {'d', &options.dtypes},
                                           {'c', &options.cases},
@@ -135,13 +137,6 @@ static void list(const std::vector<Job> &jobs) {
             for (int axis = 0; axis < in.rank; axis++)
                 printf("%c%ld", axis ? ' ' : ',', values[axis]);
         puts("");
-    }
-}
-
-static void require(ruda_status status) {
-    if (status != RUDA_OK) {
-        fprintf(stderr, "%s\n", ruda_last_error());
-        exit(1);
     }
 }
 
@@ -340,6 +335,16 @@ static int run_in_batches(const Options &options, Results &results, const std::v
     return failed;
 }
 
+static int run_slices(const Options &options, Results &results) {
+    Timer timer;
+    ruda_device *device;
+    ruda_stream *stream;
+    require(ruda_device_open("cuda:0", &device));
+    require(ruda_stream_wrap(device, timer.stream, &stream));
+    timer.use_graphs = !options.plain;
+    return time_slices(timer, stream, results.csv, !options.quick) != 0;
+}
+
 static double milliseconds(const std::function<void()> &run) {
     auto start = std::chrono::steady_clock::now();
     run();
@@ -374,6 +379,10 @@ int main(int argc, char **argv) {
     Options options = parse_options(argc, argv);
     if (options.first_call)
         return time_first_calls(options);
+    if (options.slices) {
+        Results results(options.csv);
+        return run_slices(options, results);
+    }
     std::vector<Job> jobs = chosen_jobs(options);
     if (options.list) {
         list(jobs);

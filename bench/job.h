@@ -17,6 +17,13 @@
         }                                                                                                              \
     } while (0)
 
+inline void require(ruda_status status) {
+    if (status != RUDA_OK) {
+        fprintf(stderr, "%s\n", ruda_last_error());
+        exit(1);
+    }
+}
+
 constexpr size_t MiB = size_t(1) << 20, GiB = size_t(1) << 30;
 
 __host__ __device__ inline size_t ceil_div(size_t a, size_t b) {

@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
 
-PEERS = {"cub": "CUB", "eager": "eager", "compiled": "compiled"}
+PEERS = {"cub": "CUB", "eager": "eager", "compiled": "compiled", "monoid": "a Monoid"}
 
 
 @dataclass
@@ -68,6 +68,10 @@ GOALS = [
     Goal("Random shapes: sum and max", in_group("random", "sum", "max")),
     Goal("Random shapes: argmax", in_group("random", "argmax")),
     Goal("Random shapes: cumulative sum", in_group("random", "cumsum")),
+    Goal("Segmented sum of 2^25 f32", in_group("slices", "segsum")),
+    Goal("Segmented scan of 2^25 f32", in_group("slices", "segscan")),
+    Goal("A dot product by a closure", in_group("slices", "dot")),
+    Goal("An element-wise sum by a closure", in_group("slices", "map")),
     Goal("Shapes from models: sum, max and argmax", in_group("models", "sum", "max", "argmax")),
     Goal("Shapes from models: cumulative sum", in_group("models", "cumsum")),
 ]
@@ -102,10 +106,11 @@ def summary(cases: list[Case]) -> None:
     for goal in GOALS:
         covered = [case for case in cases if goal.covers(case)]
         speeds = [(case.speed(peer), case) for case in covered if (peer := case.fastest_peer(goal.peers))]
-        if speeds:
+        if covered:
             peers = ", ".join(PEERS[who] for who in goal.peers if any(who in case.values for case in covered))
             floors = mean_and_worst([(1 / case.speed("floor"), case) for case in covered], max)
-            rows.append([goal.title, f"{len(speeds)} of {len(covered)}", peers, *mean_and_worst(speeds, min), *floors])
+            against = mean_and_worst(speeds, min) if speeds else ["", ""]
+            rows.append([goal.title, f"{len(speeds)} of {len(covered)}", peers, *against, *floors])
     header = ["Cases", "Compared", "Peers", "Speed: geometric mean", "Worst", "Time over floor: mean", "Worst"]
     table("Against the fastest peer on each case", header, rows)
 

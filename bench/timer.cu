@@ -137,8 +137,11 @@ template <int THREADS, int LOADS> double Timer::time_floor(bool copies, size_t b
 }
 
 double Timer::floor(const Job &job) {
-    bool copies = job.is_scan();
-    size_t bytes = (job.in_bytes() + job.out_bytes()) / (copies ? 2 : 1);
+    return floor(job.is_scan(), job.in_bytes() + job.out_bytes());
+}
+
+double Timer::floor(bool copies, size_t traffic) {
+    size_t bytes = traffic / (copies ? 2 : 1);
     double &us = floors[{copies, bytes}];
     if (us == 0)
         us = std::min(time_floor<512, 1>(copies, bytes), time_floor<256, 4>(copies, bytes));

@@ -24,6 +24,7 @@ struct Timer {
 
     // The time to move as many bytes as the job: a copy for a scan, else a read.
     double floor(const Job &job);
+    double floor(bool copies, size_t traffic);
 
   private:
     struct Batch;
@@ -36,3 +37,6 @@ struct Timer {
     std::vector<double> medians(const std::vector<const Batch *> &batches, int turns);
     template <int THREADS, int LOADS> double time_floor(bool copies, size_t bytes);
 };
+
+// slices.cu. Gives the number of wrong results.
+int time_slices(Timer &timer, ruda_stream *stream, FILE *csv, bool with_cub);

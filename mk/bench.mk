@@ -13,7 +13,7 @@ $(BUILD)/obj/bench/%.o: bench/%.cu
 	$(Q)$(NVCC) -O2 -std=c++17 -arch=$(CUDA_ARCH) -Iruntime/include -Istdlib/include -I$(BUILD)/gen/bench \
 	    -MMD -MP -c $< -o $@
 
-$(BUILD)/obj/bench/gpu.o: $(BUILD)/gen/bench/user_sum.h
+$(BUILD)/obj/bench/gpu.o $(BUILD)/obj/bench/slices.o: $(BUILD)/gen/bench/user_sum.h
 
 $(BUILD)/bench/gpu: $(BENCH_OBJECTS) $(BUILD)/gen/bench/user_sum.o | $(LIBRUDASTD)
 	$(call step,LINK)
