@@ -12,7 +12,8 @@ LEVEL_SUITES += $(BUILD)/tests/run/language/random-O0
 DEVICE_SUITES := $(RUN_SUITES) $(STDLIB_SUITES)
 
 GPU_DEVICES ?= cuda:0 hip:0
-DEVICES ?= cpu cpu:32 cpu:64 $(if $(SIMULATED),$(filter-out hip:%,$(GPU_DEVICES)) $(SIMULATED),$(GPU_DEVICES))
+CPU_DEVICES := cpu cpu:32 cpu:64 cpu+reverse cpu:32+reverse cpu:64+random
+DEVICES ?= $(CPU_DEVICES) $(if $(SIMULATED),$(filter-out hip:%,$(GPU_DEVICES)) $(SIMULATED),$(GPU_DEVICES))
 RUN_SUITES_ON = LIT_PATHS='$(abspath $(BUILD)):$(LLVM_BINDIR)' SIMULATE='$(SIMULATE)' tests/support/run-suites
 
 # Where Check is a static library, so is what it needs: a bundled suite then runs on a machine that has neither.

@@ -154,12 +154,20 @@ int ruda_gpu_launch(ruda_device *device, void *function, const Launch *launch, v
 // Fails, with advice, if it can run none.
 ruda_status ruda_target_choose(const ruda_device *device, const ruda_module *module, uint32_t *index);
 
+// order.c: the order in which the CPU starts rudas.
+
+typedef enum { ORDER_RISING, ORDER_REVERSE, ORDER_RANDOM } StartOrder;
+
+ruda_status ruda_order_from_environment(StartOrder *order);
+// The ruda that starts at `turn`. Each `seed` gives another random order.
+uint64_t ruda_order_at(StartOrder order, uint64_t turn, uint64_t rudas, uint64_t seed);
+
 // workers.c: the CPU's threads.
 
 typedef struct Pool Pool;
 
 enum { SHARED_ALIGNMENT = 1024 };
-Pool *ruda_pool_create(unsigned cores, size_t shared_bytes);
+Pool *ruda_pool_create(unsigned cores, size_t shared_bytes, StartOrder order);
 void ruda_pool_destroy(Pool *pool);
 // Returns when every ruda has run, or false when memory ran out.
 bool ruda_pool_run(Pool *pool, const ruda_function *function, const Launch *launch);

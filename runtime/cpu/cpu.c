@@ -167,7 +167,9 @@ static ruda_status describe(ruda_device *device) {
 }
 
 static ruda_status attach(ruda_device *device) {
-    device->vendor = ruda_pool_create(usable_cores(), MAX_SHARED_BYTES);
+    StartOrder order;
+    TRY(ruda_order_from_environment(&order));
+    device->vendor = ruda_pool_create(usable_cores(), MAX_SHARED_BYTES, order);
     return device->vendor ? RUDA_OK : ruda_no_host_memory();
 }
 

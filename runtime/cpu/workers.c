@@ -1,7 +1,7 @@
 // Running a launch on the CPU's cores.
 //
 // The thread that launches starts on the rudas at once, and wakes helpers, which join while there are rudas left. It
-// waits only for those that joined, so a tiny launch waits for nobody. Workers claim runs of rudas in rising order and
+// waits only for those that joined, so a tiny launch waits for nobody. Workers claim runs of rudas in their order and
 // finish each ruda before the next: the earliest unfinished ruda is always running, so waiting for one cannot deadlock.
 #include <sched.h>
 #include <semaphore.h>
@@ -23,7 +23,8 @@ typedef struct Job {
     _Alignas(CACHE_LINE) struct Job *next;
     ruda_cpu_entry entry;
     const Launch *launch;
-    uint64_t rudas;
+    uint64_t rudas, seed;
+    StartOrder order;
     uint32_t static_shared_bytes, stack_bytes;
     unsigned cores;
     atomic_bool failed;
@@ -57,6 +58,8 @@ struct Pool {
     size_t worker_bytes;
     Job *jobs;
     Worker *spare_workers;
+    StartOrder order;
+    uint64_t launches;
     bool closing;
     unsigned cores, started, asleep;
     pthread_t threads[];
@@ -106,7 +109,7 @@ void ruda_cpu_yield(void) {
     sched_yield();
 }
 
-static void run_rudas(Worker *worker, uint64_t first, uint64_t count) {
+static void run_consecutive(Worker *worker, uint64_t first, uint64_t count) {
     const Job *job = worker->job;
     ruda_cpu_context *context = &worker->context;
     uint32_t *pos = context->pos;
@@ -120,6 +123,16 @@ static void run_rudas(Worker *worker, uint64_t first, uint64_t count) {
         for (int axis = 0; axis < 3 && ++pos[axis] == context->count[axis]; axis++)
             pos[axis] = 0;
     }
+}
+
+static void run_rudas(Worker *worker, uint64_t first, uint64_t count) {
+    const Job *job = worker->job;
+    if (job->order == ORDER_RISING) {
+        run_consecutive(worker, first, count);
+        return;
+    }
+    for (uint64_t turn = first; turn < first + count; turn++)
+        run_consecutive(worker, ruda_order_at(job->order, turn, job->rudas, job->seed), 1);
 }
 
 static uint64_t next_run_length(uint64_t length, uint64_t nanoseconds) {
@@ -282,12 +295,14 @@ static void withdraw(Pool *pool, Job *job) {
 bool ruda_pool_run(Pool *pool, const ruda_function *function, const Launch *launch) {
     Job job = {.entry = launch->cpu_entry,
                .launch = launch,
+               .order = pool->order,
                .static_shared_bytes = function->static_shared_bytes,
                .stack_bytes = function->stack_bytes};
     job.rudas = (uint64_t)launch->count.x * launch->count.y * launch->count.z;
     job.cores = (unsigned)min_u64(pool->cores, job.rudas);
 
     pthread_mutex_lock(&pool->lock);
+    job.seed = pool->launches++;
     Worker *worker = take_worker(pool);
     if (worker) {
         if (job.cores > 1)
@@ -303,7 +318,7 @@ bool ruda_pool_run(Pool *pool, const ruda_function *function, const Launch *laun
     return worker && !job.failed;
 }
 
-Pool *ruda_pool_create(unsigned cores, size_t shared_bytes) {
+Pool *ruda_pool_create(unsigned cores, size_t shared_bytes, StartOrder order) {
     Pool *pool = calloc(1, sizeof *pool + cores * sizeof *pool->threads);
     if (!pool)
         return NULL;
@@ -311,6 +326,7 @@ Pool *ruda_pool_create(unsigned cores, size_t shared_bytes) {
     sem_init(&pool->wake, 0, 0);
     pool->process = getpid();
     pool->cores = cores;
+    pool->order = order;
     // Aligning the dynamic part can leave a gap.
     pool->worker_bytes = sizeof(Worker) + round_up(shared_bytes, SHARED_ALIGNMENT) + SHARED_ALIGNMENT;
     return pool;

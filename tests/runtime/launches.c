@@ -3,6 +3,7 @@
 
 #include <sched.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -153,6 +154,45 @@ TEST_LOOP(a_ruda_may_wait_for_an_earlier_one, 3) {
     ck_assert_uint_eq(data[COUNT - 1], COUNT);
     OK(ruda_free(stream, data));
     close_device();
+}
+
+static void take_a_turn(const Args *args, const ruda_cpu_context *context) {
+    args->data[ruda_number(context)] += ++*args->other;
+}
+
+enum { TURNS = 7 * 11 * 13 };
+
+// On one core, each ruda's turn from 1. Gives the number of rudas that start just after the one before them.
+static int turns_in_order(const char *order, uint64_t turns[TURNS]) {
+    uint64_t taken = 0;
+    bool is_taken[TURNS + 1] = {true};
+    int in_line = 0;
+    setenv("RUDA_CPU_ORDER", order, 1);
+    open_kind(KIND_CPU);
+    memset(turns, 0, TURNS * sizeof *turns);
+    OK(launch(stream, (ruda_launch_shape){{7, 11, 13}, {1, 1, 1}, 0}, (Args){take_a_turn, turns, &taken, .value = 0}));
+    for (int i = 0; i < TURNS; i++) {
+        ck_assert(turns[i] <= TURNS && !is_taken[turns[i]]);
+        is_taken[turns[i]] = true;
+        in_line += i > 0 && turns[i] == turns[i - 1] + 1;
+    }
+    close_device();
+    return in_line;
+}
+
+TEST(the_environment_sets_the_order_of_rudas) {
+    uint64_t turns[TURNS];
+    keep_one_core();
+    ck_assert_int_eq(turns_in_order("rising", turns), TURNS - 1);
+    ck_assert_int_eq(turns_in_order("reverse", turns), 0);
+    ck_assert(turns[0] == TURNS && turns[TURNS - 1] == 1);
+    ck_assert_int_lt(turns_in_order("random", turns), 10);
+    int rises = 0;
+    for (int i = 1; i < TURNS; i++)
+        rises += turns[i] > turns[i - 1];
+    ck_assert(rises > TURNS * 2 / 5 && rises < TURNS * 3 / 5);
+    setenv("RUDA_CPU_ORDER", "backwards", 1);
+    FAILS(ruda_device_open("cpu", &device), RUDA_ERROR_INVALID_ARGUMENT, "RUDA_CPU_ORDER is `backwards`");
 }
 
 TEST(a_ruda_with_no_memory_fails_the_launch_and_frees_its_waiters) {

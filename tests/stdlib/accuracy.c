@@ -122,3 +122,20 @@ TEST(windows_of_one_buffer_are_refused_where_they_meet) {
     OK(ruda_scan(stream, RUDA_SUM, &left, &right, 0, 0));
     ck_assert(result_at(RUDA_F32, a, 23) == 5);
 }
+
+TEST(variance_and_log_sum_exp_reach_c) {
+    const float x[] = {1, 2, 6, 1000, 1000, 1000};
+    float got[2];
+    ruda_tensor in = matrix_of(upload(x, sizeof x), RUDA_F32, 2, 3);
+    ruda_tensor out = matrix_of(device_alloc(sizeof got), RUDA_F32, 2, 1);
+    OK(ruda_var(stream, &in, &out, 1, 1, 0));
+    download(got, out.data, sizeof got);
+    ck_assert(fabsf(got[0] - 7) < 1e-5F && got[1] == 0);
+    OK(ruda_logsumexp(stream, &in, &out, -1, 0));
+    download(got, out.data, sizeof got);
+    ck_assert_double_eq_tol(got[0], log(exp(1) + exp(2) + exp(6)), 1e-5);
+    ck_assert_double_eq_tol(got[1], 1000 + log(3), 1e-4);
+    FAILS(ruda_var(stream, &in, &out, 2, 1, 0), RUDA_ERROR_INVALID_ARGUMENT, "axis");
+    in.dtype = RUDA_I32;
+    FAILS(ruda_logsumexp(stream, &in, &out, 1, 0), RUDA_ERROR_UNSUPPORTED, "takes floats");
+}

@@ -9,6 +9,10 @@
 // It holds every value of every dtype exactly.
 typedef long double Number;
 
+static inline bool one_in(Random *random, int n) {
+    return random_between(random, 1, n) == 1;
+}
+
 static inline bool is_float(ruda_dtype dtype) {
     return dtype >= RUDA_F16;
 }

@@ -1,7 +1,7 @@
 // Random shapes, axes and strides for the reduction suites, and a plain walk over them.
 #pragma once
 
-#include "support/device.h"
+#include "elements.h"
 
 #include <ruda/std.h>
 #include <stdio.h>
@@ -19,10 +19,6 @@ typedef struct {
     bool is_reduced[RUDA_MAX_RANK];
     int64_t outputs, count;
 } Layout;
-
-static inline bool one_in(Random *random, int n) {
-    return random_between(random, 1, n) == 1;
-}
 
 // The lengths are short, ragged, whole vectors, and long enough to be split among rudas.
 static inline int64_t random_length(Random *random, int64_t most) {

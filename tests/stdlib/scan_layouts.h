@@ -35,18 +35,22 @@ typedef struct {
 } ListedShape;
 
 static const ListedShape listed_shapes[] = {
-    {.outer = 5, .length = 1000, .inner = 1},               // brief
-    {.outer = 3000, .length = 4, .inner = 1},               // packed
-    {.outer = 700, .length = 67, .inner = 1, .origin = 1},  // packed, with vectors that tiles share
-    {.outer = 67, .length = 2051, .inner = 1},              // in turn
-    {.outer = 1, .length = 40001, .inner = 1, .origin = 3}, // chained
-    {.outer = 3, .length = 70001, .inner = 1},              // lagged
-    {.outer = 2, .length = 70000, .inner = 1, .shift = 1},  // lagged, from vectors that are not aligned
-    {.outer = 2, .length = 150, .inner = 256},              // columns, as vectors
-    {.outer = 1, .length = 3, .inner = 4096},               // a whole column to a unit
-    {.outer = 1, .length = 5000, .inner = 16},              // chunks of vectors
-    {.outer = 1, .length = 20000, .inner = 3},              // chunks of single columns
-    {.outer = 130, .length = 300, .inner = 1, .transposed = true},
+    {.outer = 5, .length = 1000, .inner = 1},                      // small
+    {.outer = 3000, .length = 4, .inner = 1},                      // packed
+    {.outer = 700, .length = 67, .inner = 1, .origin = 1},         // packed, with vectors that tiles share
+    {.outer = 67, .length = 2051, .inner = 1},                     // in turn
+    {.outer = 1, .length = 40001, .inner = 1, .origin = 3},        // chained
+    {.outer = 3, .length = 70001, .inner = 1},                     // lagged
+    {.outer = 2, .length = 70000, .inner = 1, .shift = 1},         // lagged, from vectors that are not aligned
+    {.outer = 2, .length = 150, .inner = 256},                     // strips of vectors
+    {.outer = 1, .length = 3, .inner = 4096},                      // the same, a whole column to a unit
+    {.outer = 1, .length = 5000, .inner = 16},                     // the same, in chunks
+    {.outer = 2, .length = 13, .inner = 1001},                     // short lines
+    {.outer = 3, .length = 200, .inner = 67},                      // strips of single elements
+    {.outer = 1, .length = 1500, .inner = 3},                      // the same, chained
+    {.outer = 1, .length = 20000, .inner = 3},                     // the same, in chunks
+    {.outer = 130, .length = 300, .inner = 1, .transposed = true}, // bricks
+    {.outer = 40, .length = 3000, .inner = 1, .transposed = true}, // bricks, as tiles of a strip
     {.outer = 1100, .length = 16411, .inner = 1, .for_gpu = true}, // in turn
     {.outer = 1, .length = 1300003, .inner = 1, .for_gpu = true},  // chained, in large tiles
     {.outer = 5, .length = 1500007, .inner = 1, .for_gpu = true},  // lagged
