@@ -282,7 +282,7 @@ struct Contest {
             return;
         }
         Call ours = our_call(job);
-        double us = enter(job, "ruda", ours), floor = getenv("KNOB") ? 1 : timer.floor(job); // KNOB
+        double us = enter(job, "ruda", ours), floor = timer.floor(job);
         results.add(job, "floor", floor);
         printf(" %8.2f us %5.2f floors", us, us / floor);
         if (!options.quick)

@@ -64,8 +64,6 @@ static void fill_facts(ruda_device *device) {
     facts[RUDA_FACT_SHARED_BYTES_PER_MULTIPROCESSOR] = info->shared_bytes_per_multiprocessor;
     facts[RUDA_FACT_L2_BYTES] = info->l2_bytes;
     memcpy(&facts[RUDA_FACT_MAX_RUDA_COUNT_X], info->max_ruda_count, sizeof info->max_ruda_count);
-    facts[RUDA_FACT_MAX_RUDA_COUNT_Z] =
-        0xffff | (getenv("KNOB") ? strtoull(getenv("KNOB"), NULL, 16) << 16 : 0); // KNOB
     facts[RUDA_FACT_NATIVE_CPU] = device->native_cpu;
 }
 

@@ -8,10 +8,10 @@ typedef ruda_status (*WithCorrection)(TENSORS, size_t correction);
 
 static ruda_status check(ruda_stream *stream, const char *function, const ruda_tensor *in, const ruda_tensor *out,
                          unsigned flags) {
-    TRY(check_operands(stream, function, RUDA_MEAN, in, out));
-    if (!dtype_is_float(in->dtype))
+    if (in && in->dtype >= RUDA_BOOL && in->dtype < RUDA_F16)
         return ruda_stream_fail(stream, RUDA_ERROR_UNSUPPORTED, "%s takes floats, but in has dtype %s", function,
                                 ruda_dtype_name(in->dtype));
+    TRY(check_operands(stream, function, RUDA_MEAN, in, out));
     return check_no_flags(stream, function, flags);
 }
 
