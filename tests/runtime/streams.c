@@ -41,8 +41,9 @@ TEST_LOOP(pinned_memory_is_reusable_after_an_upload_and_copied_in_order, KINDS) 
     OK(launch(stream, rudas(1), (Args){add_value, data, .value = 1}));
     OK(ruda_copy(stream, data + 1, data, sizeof *data));
     OK(ruda_copy(stream, pinned, data + 1, sizeof *data));
-    OK(ruda_free(stream, data));
     ck_assert_uint_eq(*pinned, _i == KIND_CPU ? 5 : 0);
+    OK(ruda_free(stream, data)); // on HIP, which has no pool, this waits
+    ck_assert_uint_eq(*pinned, _i == KIND_CUDA ? 0 : 5);
     OK(ruda_sync(stream));
     ck_assert_uint_eq(*pinned, 5);
     OK(ruda_pinned_free(device, pinned));
