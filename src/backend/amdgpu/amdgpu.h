@@ -1,7 +1,8 @@
 // What the files of the AMD back end share.
 //
 // LLVM 22's code generator for AMD gets some programs wrong. For each fault a function here changes the optimised
-// module so that the fault cannot arise. None changes a value. tests/run/numbers/fenced has their tests.
+// module so that the fault cannot arise. None changes a value. tests/run/numbers/fenced has
+// the tests of wrong results.
 #pragma once
 
 #include "lower/ir.h"
@@ -17,6 +18,7 @@ void amdgpu_fence_rounding(Lowering *l, LLVMValueRef instruction);
 void amdgpu_fence_median(Lowering *l, LLVMValueRef instruction);
 void amdgpu_fence_extreme(Lowering *l, LLVMValueRef instruction);
 void amdgpu_fence_sinking(Lowering *l, LLVMValueRef instruction);
+void amdgpu_fence_local(Lowering *l, LLVMValueRef instruction);
 void amdgpu_fence_phi(Lowering *l, LLVMValueRef instruction);
 
 // fences.c

@@ -57,7 +57,7 @@ typedef void Fence(Lowering *l, LLVMValueRef instruction);
 static Fence *const fences[] = {
     amdgpu_fence_cast,    amdgpu_fence_or,       amdgpu_fence_carry,    amdgpu_fence_division,
     amdgpu_fence_packing, amdgpu_fence_rounding, amdgpu_fence_negation, amdgpu_fence_median,
-    amdgpu_fence_extreme, amdgpu_fence_sinking,  amdgpu_fence_phi,
+    amdgpu_fence_extreme, amdgpu_fence_sinking,  amdgpu_fence_local,    amdgpu_fence_phi,
 };
 
 void amdgpu_add_fences(Lowering *l) {
