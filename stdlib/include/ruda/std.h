@@ -1,4 +1,4 @@
-/* librudastd: reductions, scans and top-k over tensors of any layout.
+/* librudastd: reductions, scans, sorts, top-k and sampling over tensors of any layout.
  *
  * Calls are ordered on their stream and do not wait for the device. A refused call writes nothing. The same values,
  * layout, 16-byte alignment and device give the same bits. A negative axis counts from the end.
@@ -37,6 +37,7 @@ enum {
 
 /* A flag that a function does not know is an error. */
 enum { RUDA_SCAN_EXCLUSIVE = 1, RUDA_SCAN_REVERSE = 2, RUDA_TOPK_SMALLEST = 4 };
+enum { RUDA_TOPK_UNSORTED = 0x100, RUDA_SORT_DESCENDING = 0x200 };
 
 /* `out` keeps each reduced axis, at length 1. */
 RUDA_API ruda_status ruda_reduce(ruda_stream *stream, ruda_op op, const ruda_tensor *in, const ruda_tensor *out,
@@ -65,6 +66,46 @@ RUDA_API ruda_status ruda_segmented_scan(ruda_stream *stream, ruda_op op, const 
  * the largest value. */
 RUDA_API ruda_status ruda_topk(ruda_stream *stream, const ruda_tensor *in, const ruda_tensor *values,
                                const ruda_tensor *indices, int axis, unsigned flags);
+
+/* The same, where row i ends after lengths[i] elements. Indices of -1 follow those of a row that has fewer than k. */
+RUDA_API ruda_status ruda_ragged_topk(ruda_stream *stream, const ruda_tensor *in, const ruda_tensor *lengths,
+                                      const ruda_tensor *values, const ruda_tensor *indices, int axis, unsigned flags);
+
+/* Place k, from 0, of the rising sort. The outputs keep `axis`, at length 1. */
+RUDA_API ruda_status ruda_kth(ruda_stream *stream, const ruda_tensor *in, const ruda_tensor *values,
+                              const ruda_tensor *indices, uint64_t k, int axis, unsigned flags);
+
+/* A stable sort, ranked as top-k ranks. Either output may be NULL, and `values` may be the same view as `in`. */
+RUDA_API ruda_status ruda_sort(ruda_stream *stream, const ruda_tensor *in, const ruda_tensor *values,
+                               const ruda_tensor *indices, int axis, unsigned flags);
+
+/* Each value goes where its key goes. `keys_out` may be NULL, and an output may be the same view as its input. */
+RUDA_API ruda_status ruda_sort_pairs(ruda_stream *stream, const ruda_tensor *keys, const ruda_tensor *values,
+                                     const ruda_tensor *keys_out, const ruda_tensor *values_out, int axis,
+                                     unsigned flags);
+
+/* The same by the bits of integer keys from `low` up to `high`. For keys alone, both tensors of values are NULL. */
+RUDA_API ruda_status ruda_sort_bits(ruda_stream *stream, const ruda_tensor *keys, const ruda_tensor *values,
+                                    const ruda_tensor *keys_out, const ruda_tensor *values_out, int axis, unsigned low,
+                                    unsigned high, unsigned flags);
+
+/* Sort each segment, as ruda_segmented_scan cuts them. Indices are positions in the whole input. */
+RUDA_API ruda_status ruda_segmented_sort(ruda_stream *stream, const ruda_tensor *in, const ruda_tensor *offsets,
+                                         const ruda_tensor *values, const ruda_tensor *indices, unsigned flags);
+RUDA_API ruda_status ruda_segmented_sort_pairs(ruda_stream *stream, const ruda_tensor *keys, const ruda_tensor *values,
+                                               const ruda_tensor *offsets, const ruda_tensor *keys_out,
+                                               const ruda_tensor *values_out, unsigned flags);
+
+/* The filters apply in this order. {1, 0, 1, 0} keeps every token. */
+typedef struct {
+    float temperature; /* 0 keeps only the likeliest token */
+    uint64_t top_k;    /* 0 keeps all */
+    float top_p, min_p;
+} ruda_sampling;
+
+/* Draws a token from each row of the last axis, by its f32 number in `uniform`, into the RUDA_I64 vector `tokens`. */
+RUDA_API ruda_status ruda_sample(ruda_stream *stream, const ruda_tensor *logits, const ruda_tensor *uniform,
+                                 const ruda_tensor *tokens, const ruda_sampling *filters, unsigned flags);
 
 #ifdef __cplusplus
 }
