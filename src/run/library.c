@@ -5,24 +5,53 @@
 #include <ruda/std.h>
 #include <string.h>
 
-typedef enum { FAMILY_REDUCE, FAMILY_SCAN, FAMILY_TOPK } FamilyId;
+typedef enum {
+    FAMILY_REDUCE,
+    FAMILY_VAR,
+    FAMILY_LOGSUMEXP,
+    FAMILY_SCAN,
+    FAMILY_SORT,
+    FAMILY_TOPK,
+    FAMILY_KTH,
+    FAMILY_SAMPLE
+} FamilyId;
 
-enum { MAX_PARAMS = 4 };
+// What becomes of the axis in a result.
+typedef enum { AXIS_DROPPED, AXIS_KEPT, AXIS_OF_K } AxisFate;
 
-// Operations that one function of the library does. The array is the first parameter.
+enum { MAX_PARAMS = 6 };
+
+// Operations that one function of the library does. The array is the first parameter, and a parameter with no default
+// must be given.
 typedef struct {
-    const char *symbol, *usage;
-    const char *params[MAX_PARAMS];
-    int default_axis;
+    const char *symbol;
+    const char *params[MAX_PARAMS][2];
+    AxisFate fate;
+    bool has_indices;
 } Family;
 
 static const Family families[] = {
-    [FAMILY_REDUCE] = {"ruda_reduce", "x, axis = all", {"x", "axis"}, RUDA_ALL_AXES},
-    [FAMILY_SCAN] = {"ruda_scan",
-                     "x, axis = -1, exclusive = false, reverse = false",
-                     {"x", "axis", "exclusive", "reverse"},
-                     -1},
-    [FAMILY_TOPK] = {"ruda_topk", "x, k, axis = -1, smallest = false", {"x", "k", "axis", "smallest"}, -1},
+    [FAMILY_REDUCE] = {"ruda_reduce", {{"x"}, {"axis", "all"}}, AXIS_DROPPED, false},
+    [FAMILY_VAR] = {"ruda_var", {{"x"}, {"axis", "all"}, {"correction", "0"}}, AXIS_DROPPED, false},
+    [FAMILY_LOGSUMEXP] = {"ruda_logsumexp", {{"x"}, {"axis", "all"}}, AXIS_DROPPED, false},
+    [FAMILY_SCAN] = {"ruda_scan", {{"x"}, {"axis", "-1"}, {"exclusive", "false"}, {"reverse", "false"}}, AXIS_KEPT, false},
+    [FAMILY_SORT] = {"ruda_sort", {{"x"}, {"axis", "-1"}, {"descending", "false"}}, AXIS_KEPT, true},
+    [FAMILY_TOPK] = {"ruda_topk", {{"x"}, {"k"}, {"axis", "-1"}, {"smallest", "false"}, {"sorted", "true"}}, AXIS_OF_K, true},
+    [FAMILY_KTH] = {"ruda_kth", {{"x"}, {"k"}, {"axis", "-1"}}, AXIS_DROPPED, true},
+    [FAMILY_SAMPLE] = {"ruda_sample",
+                       {{"x"}, {"uniform"}, {"temperature", "1"}, {"top_k", "0"}, {"top_p", "1"}, {"min_p", "0"}},
+                       AXIS_DROPPED, false},
+};
+
+// A parameter that sets a flag when it has this value.
+static const struct {
+    const char *name;
+    bool value;
+    unsigned flag;
+} flag_params[] = {
+    {"exclusive", true, RUDA_SCAN_EXCLUSIVE}, {"reverse", true, RUDA_SCAN_REVERSE},
+    {"smallest", true, RUDA_TOPK_SMALLEST},   {"sorted", false, RUDA_TOPK_UNSORTED},
+    {"descending", true, RUDA_SORT_DESCENDING},
 };
 
 typedef struct {
@@ -42,20 +71,26 @@ static const Operation operations[] = {
     {"argmax", FAMILY_REDUCE, RUDA_ARGMAX},
     {"any", FAMILY_REDUCE, RUDA_ANY},
     {"all", FAMILY_REDUCE, RUDA_ALL},
+    {"var", FAMILY_VAR, 0},
+    {"logsumexp", FAMILY_LOGSUMEXP, 0},
     {"cumsum", FAMILY_SCAN, RUDA_SUM},
     {"cumprod", FAMILY_SCAN, RUDA_PROD},
     {"cummin", FAMILY_SCAN, RUDA_MIN},
     {"cummax", FAMILY_SCAN, RUDA_MAX},
+    {"sort", FAMILY_SORT, 0},
     {"topk", FAMILY_TOPK, 0},
+    {"kth", FAMILY_KTH, 0},
+    {"sample", FAMILY_SAMPLE, 0},
 };
 
 typedef struct {
     const Operation *operation;
     void *function;
-    Array input;
-    ruda_tensor in, out, indices;
+    Array input, uniform;
+    ruda_tensor in, numbers, out, indices;
     int32_t axis;
-    uint32_t k;
+    uint64_t k, correction;
+    ruda_sampling filters;
     unsigned flags;
 } Call;
 
@@ -74,41 +109,61 @@ static const Operation *find_operation(const Session *session) {
 }
 
 static bool read_flag(Session *session, const char *name, const char *word, Call *call) {
-    uint8_t is_set = 0;
-    bool ok = argument_read(session, name, word, dtype_type(RUDA_BOOL), &is_set);
-    if (is_set && strcmp(name, "smallest") == 0)
-        call->flags |= RUDA_TOPK_SMALLEST;
-    else if (is_set)
-        call->flags |= strcmp(name, "reverse") == 0 ? RUDA_SCAN_REVERSE : RUDA_SCAN_EXCLUSIVE;
+    uint8_t value = 0;
+    bool ok = argument_read(session, name, word, dtype_type(RUDA_BOOL), &value);
+    for (size_t i = 0; i < COUNT_OF(flag_params); i++)
+        if (strcmp(flag_params[i].name, name) == 0 && flag_params[i].value == (bool)value)
+            call->flags |= flag_params[i].flag;
     return ok;
 }
 
-static bool read_parameter(Session *session, const char *name, const char *word, Call *call) {
-    if (strcmp(name, "x") == 0)
-        return argument_read_array(session, name, word, &call->input);
-    if (strcmp(name, "k") == 0)
-        return argument_read(session, name, word, dtype_type(RUDA_U32), (uint8_t *)&call->k);
-    if (strcmp(name, "axis") != 0)
-        return read_flag(session, name, word, call);
-    if (strcmp(word, "all") == 0 && call->axis == RUDA_ALL_AXES)
+static bool read_axis(Session *session, const char *word, const char *fallback, Call *call) {
+    if (strcmp(word, "all") == 0 && strcmp(fallback, "all") == 0) {
+        call->axis = RUDA_ALL_AXES;
         return true;
-    return argument_read(session, name, word, dtype_type(RUDA_I32), (uint8_t *)&call->axis) &&
+    }
+    return argument_read(session, "axis", word, dtype_type(RUDA_I32), (uint8_t *)&call->axis) &&
            (call->axis < RUDA_ALL_AXES || misuse("there is no axis %d", call->axis));
+}
+
+static bool read_parameter(Session *session, const char *name, const char *word, const char *fallback, Call *call) {
+    const struct {
+        const char *name;
+        ruda_dtype dtype;
+        void *value;
+    } numbers[] = {
+        {"k", RUDA_U64, &call->k},
+        {"correction", RUDA_U64, &call->correction},
+        {"temperature", RUDA_F32, &call->filters.temperature},
+        {"top_k", RUDA_U64, &call->filters.top_k},
+        {"top_p", RUDA_F32, &call->filters.top_p},
+        {"min_p", RUDA_F32, &call->filters.min_p},
+    };
+    for (size_t i = 0; i < COUNT_OF(numbers); i++)
+        if (strcmp(numbers[i].name, name) == 0)
+            return argument_read(session, name, word, dtype_type(numbers[i].dtype), numbers[i].value);
+    if (strcmp(name, "x") == 0 || strcmp(name, "uniform") == 0)
+        return argument_read_array(session, name, word, name[0] == 'x' ? &call->input : &call->uniform);
+    return strcmp(name, "axis") == 0 ? read_axis(session, word, fallback, call) : read_flag(session, name, word, call);
 }
 
 static bool read_parameters(Session *session, Call *call) {
     const Family *family = &families[call->operation->family];
-    const char *usage = arena_format(session->arena, "`%s(%s)`", call->operation->name, family->usage);
+    const char *listed = NULL;
     Slots slots = {0};
-    for (int i = 0; i < MAX_PARAMS && family->params[i]; i++)
-        list_push(session->arena, &slots, (Slot){.name = family->params[i]});
+    for (int i = 0; i < MAX_PARAMS && family->params[i][0]; i++) {
+        const char *name = family->params[i][0], *fallback = family->params[i][1];
+        list_push(session->arena, &slots, (Slot){.name = name});
+        listed = comma_join(session->arena, listed, fallback ? arena_format(session->arena, "%s = %s", name, fallback) : name);
+    }
+    const char *usage = arena_format(session->arena, "`%s(%s)`", call->operation->name, listed);
     if (!arguments_match(session, slots, usage))
         return false;
-    call->axis = family->default_axis;
     FOR_EACH (slot, slots) {
-        if (!slot->word && (slot == slots.items || strcmp(slot->name, "k") == 0))
+        const char *fallback = family->params[slot - slots.items][1];
+        if (!slot->word && !fallback)
             return misuse("argument `%s` is missing for %s", slot->name, usage);
-        if (slot->word && !read_parameter(session, slot->name, slot->word, call))
+        if (!read_parameter(session, slot->name, slot->word ? slot->word : fallback, fallback ? fallback : "", call))
             return false;
     }
     int rank = call->input.rank;
@@ -116,6 +171,35 @@ static bool read_parameters(Session *session, Call *call) {
         return misuse("there is no axis %d in an array of rank %d", call->axis, rank);
     call->axis += call->axis < 0 ? rank : 0;
     return true;
+}
+
+static double number_at(const Array *array, uint64_t i) {
+    const uint8_t *item = array->data + (i * array_bytes(array) / array_count(array));
+    ruda_dtype dtype = lane_dtype(array->item);
+    uint64_t bits = 0;
+    unsigned spare = (unsigned)(64 - (8 * ruda_dtype_size(dtype)));
+    double real;
+    memcpy(&bits, item, ruda_dtype_size(dtype));
+    memcpy(&real, &bits, sizeof real);
+    if (dtype == RUDA_F64)
+        return real;
+    return array->item->is_signed ? (double)((int64_t)(bits << spare) >> spare) : (double)bits;
+}
+
+// Integers, and f64 that is wanted as f32, become `dtype`. The library takes or refuses any other as it is.
+static void convert_to_floats(Arena *arena, Array *array, ruda_dtype dtype) {
+    ruda_dtype own = lane_dtype(array->item);
+    if (own == dtype || (own > RUDA_U64 && own != RUDA_F64))
+        return;
+    void *data = arena_alloc(arena, array_count(array) * ruda_dtype_size(dtype));
+    for (uint64_t i = 0; i < array_count(array); i++) {
+        if (dtype == RUDA_F32)
+            ((float *)data)[i] = (float)number_at(array, i);
+        else
+            ((double *)data)[i] = number_at(array, i);
+    }
+    array->item = dtype_type(dtype);
+    array->data = data;
 }
 
 static const Type *result_type(ruda_op op, const Type *item) {
@@ -140,15 +224,16 @@ static const Type *result_type(ruda_op op, const Type *item) {
 // The library keeps a reduced axis at length 1, and the user sees the array without it.
 static bool add_result(Session *session, const Call *call, const char *name, const Type *item, ruda_tensor *view) {
     FamilyId family = call->operation->family;
+    AxisFate fate = families[family].fate;
     Array kept = call->input, shown = {.item = item, .is_fortran = kept.is_fortran};
     kept.item = item;
     for (int axis = 0; axis < kept.rank; axis++) {
         bool is_along = axis == call->axis || call->axis == RUDA_ALL_AXES;
-        if (is_along && family == FAMILY_TOPK && call->k > kept.shape[axis])
-            return misuse("k is %u, but axis %d has length %ju", call->k, axis, (uintmax_t)kept.shape[axis]);
-        if (is_along && family != FAMILY_SCAN)
-            kept.shape[axis] = family == FAMILY_TOPK ? call->k : 1;
-        if (!is_along || family != FAMILY_REDUCE)
+        if (is_along && (family == FAMILY_KTH ? call->k >= kept.shape[axis] : call->k > kept.shape[axis]))
+            return misuse("k is %ju, but axis %d has length %ju", (uintmax_t)call->k, axis, (uintmax_t)kept.shape[axis]);
+        if (is_along && fate != AXIS_KEPT)
+            kept.shape[axis] = fate == AXIS_OF_K ? call->k : 1;
+        if (!is_along || fate != AXIS_DROPPED)
             shown.shape[shown.rank++] = kept.shape[axis];
     }
     if (!array_size_fits(&shown))
@@ -160,11 +245,37 @@ static bool add_result(Session *session, const Call *call, const char *name, con
     return true;
 }
 
+static ruda_tensor flattened(const ruda_tensor *dense) {
+    ruda_tensor vector = {dense->data, dense->dtype, 1, {1}, {1}};
+    for (int axis = 0; axis < dense->rank; axis++)
+        vector.shape[0] *= dense->shape[axis];
+    return vector;
+}
+
+// The library takes the uniform numbers and the tokens as vectors, in row-major order.
+static bool add_sampling(Session *session, Call *call) {
+    convert_to_floats(session->arena, &call->input, RUDA_F32);
+    convert_to_floats(session->arena, &call->uniform, RUDA_F32);
+    if (!session_add(session, "x", call->input, false, &call->in) ||
+        !session_add(session, "uniform", array_in_c_order(session->arena, call->uniform), false, &call->numbers))
+        return false;
+    call->input.is_fortran = false;
+    if (!add_result(session, call, "sample", dtype_type(RUDA_I64), &call->out))
+        return false;
+    call->numbers = flattened(&call->numbers);
+    call->out = flattened(&call->out);
+    return true;
+}
+
 static bool add_operands(Session *session, Call *call) {
     const Operation *operation = call->operation;
+    if (operation->family == FAMILY_SAMPLE)
+        return add_sampling(session, call);
+    if (operation->family == FAMILY_VAR || operation->family == FAMILY_LOGSUMEXP)
+        convert_to_floats(session->arena, &call->input, RUDA_F64);
     if (!session_add(session, "x", call->input, false, &call->in))
         return false;
-    if (operation->family != FAMILY_TOPK)
+    if (!families[operation->family].has_indices)
         return add_result(session, call, operation->name, result_type(operation->op, call->input.item), &call->out);
     return add_result(session, call, "values", call->input.item, &call->out) &&
            add_result(session, call, "indices", dtype_type(RUDA_I64), &call->indices);
@@ -177,18 +288,30 @@ static bool load_function(Call *call) {
     return call->function || misuse("cannot load the stdlib's operations: %s", dlerror());
 }
 
+#define AS(name) ((__typeof__(name) *)call->function)
+
 static ruda_status start_call(ruda_stream *stream, const void *context) {
     const Call *call = context;
-    if (call->operation->family == FAMILY_TOPK)
-        return ((__typeof__(ruda_topk) *)call->function)(stream, &call->in, &call->out, &call->indices, call->axis,
-                                                         call->flags);
-    // ruda_scan has the same type.
-    return ((__typeof__(ruda_reduce) *)call->function)(stream, call->operation->op, &call->in, &call->out, call->axis,
-                                                       call->flags);
+    const ruda_tensor *in = &call->in, *out = &call->out;
+    switch (call->operation->family) {
+    case FAMILY_VAR:
+        return AS(ruda_var)(stream, in, out, call->axis, call->correction, call->flags);
+    case FAMILY_LOGSUMEXP:
+        return AS(ruda_logsumexp)(stream, in, out, call->axis, call->flags);
+    case FAMILY_SORT:
+    case FAMILY_TOPK: // ruda_topk has the same type
+        return AS(ruda_sort)(stream, in, out, &call->indices, call->axis, call->flags);
+    case FAMILY_KTH:
+        return AS(ruda_kth)(stream, in, out, &call->indices, call->k, call->axis, call->flags);
+    case FAMILY_SAMPLE:
+        return AS(ruda_sample)(stream, in, &call->numbers, out, &call->filters, call->flags);
+    default: // ruda_scan has the same type
+        return AS(ruda_reduce)(stream, call->operation->op, in, out, call->axis, call->flags);
+    }
 }
 
 int run_library(Session *session) {
-    Call call = {.operation = find_operation(session)};
+    Call call = {.operation = find_operation(session), .axis = -1};
     if (!call.operation || !read_parameters(session, &call) || !add_operands(session, &call) || !load_function(&call))
         return EXIT_MISUSE;
     return session_run(session, (Work){start_call, &call});

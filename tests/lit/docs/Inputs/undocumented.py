@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 # Modules that are not checked, with all that is under them.
-EXEMPT: tuple[str, ...] = ("op", "reduce", "scan", "topk")
+EXEMPT: tuple[str, ...] = ("op", "reduce", "scan")
 
 ITEM = re.compile(r"^(?:#\[.*\] )?pub (?:host )?(?:fn|kernel|const|struct|enum|trait|type) (\w+)", re.MULTILINE)
 IMPORT = re.compile(r"^pub use ([^;]*);", re.MULTILINE)

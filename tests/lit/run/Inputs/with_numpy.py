@@ -116,6 +116,25 @@ def bad_files() -> None:
     assert "the last axis of `x.npy` must have length 4, to hold `Vector<f32, 4>`" in message
 
 
+def statistics(array: Any, axis: int | None, words: list[str]) -> None:
+    reals = array if array.dtype.kind == "f" else array.astype("f8")
+    for name, wanted in (("var", reals.var(axis)), ("logsumexp", np.log(np.exp(reals).sum(axis)))):
+        rudac("std", name, *words)
+        np.testing.assert_allclose(np.load("out.npy"), wanted, rtol=1e-5, atol=1e-6)
+        assert np.load("out.npy").dtype == reals.dtype
+
+
+def orders(array: Any, axis: int) -> None:
+    words = ["x.npy", f"axis={axis}", "-o", "values=values.npy", "-o", "indices=indices.npy"]
+    values, indices = np.sort(array, axis), np.argsort(array, axis, kind="stable")
+    rudac("std", "sort", *words)
+    same("values.npy", values)
+    same("indices.npy", indices)
+    rudac("std", "kth", *words, "k=1")
+    same("values.npy", values.take(1, axis))
+    same("indices.npy", indices.take(1, axis))
+
+
 def operations() -> None:
     scans: dict[str, Any] = {
         "cumsum": np.cumsum,
@@ -133,6 +152,8 @@ def operations() -> None:
         for name, scan in scans.items():
             rudac("std", name, *words)
             same("out.npy", scan(array, axis=-1 if axis is None else axis))
+        statistics(array, axis, words)
+        orders(array, -1 if axis is None else axis)
 
 
 for check in sys.argv[1:]:
