@@ -11,7 +11,8 @@ $(BUILD)/obj/bench/sort/%.o: bench/sort/%.cu $(BUILD)/gen/bench/sort/compared.h
 	$(Q)$(NVCC) -O2 -std=c++17 -arch=$(CUDA_ARCH) $(addprefix -I,$(CCCL)) -Iruntime/include -Istdlib/include \
 	    -I$(BUILD)/gen/bench/sort -MMD -MP -c $< -o $@
 
-$(SORT_BENCH)/against_cub: $(addprefix $(BUILD)/obj/bench/sort/,against_cub.o peer.o) $(BUILD)/gen/bench/sort/compared.o | $(LIBRUDASTD)
+$(SORT_BENCH)/against_cub: $(addprefix $(BUILD)/obj/bench/sort/,against_cub.o peer.o) \
+    $(BUILD)/gen/bench/sort/compared.o | $(LIBRUDASTD)
 	$(call step,LINK)
 	$(Q)$(NVCC) -arch=$(CUDA_ARCH) $^ -o $@ -L$(BUILD)/lib -lrudastd -lruda -Xlinker -rpath,'$$ORIGIN/../../lib'
 

@@ -75,7 +75,8 @@ __global__ void compare(const uint16_t *a, const uint16_t *b, size_t count, int 
 static bool same(const void *a, const void *b, size_t bytes, int b_spacing = 1) {
     int found;
     CHECK(cudaMemsetAsync(differs, 0, sizeof found, cub.stream));
-    compare<<<(bytes / 2 + 255) / 256, 256, 0, cub.stream>>>((uint16_t *)a, (uint16_t *)b, bytes / 2, b_spacing, differs);
+    compare<<<(bytes / 2 + 255) / 256, 256, 0, cub.stream>>>((uint16_t *)a, (uint16_t *)b, bytes / 2, b_spacing,
+                                                             differs);
     CHECK(cudaMemcpyAsync(&found, differs, sizeof found, cudaMemcpyDeviceToHost, cub.stream));
     CHECK(cudaStreamSynchronize(cub.stream));
     return !found;
@@ -110,7 +111,8 @@ static double microseconds(size_t count, const Call &call, bool as_graph = true)
         } else {
             batch();
         }
-        CHECK(cudaEventRecord(stop, cub.stream) || cudaEventSynchronize(stop) || cudaEventElapsedTime(&each, start, stop));
+        CHECK(cudaEventRecord(stop, cub.stream) || cudaEventSynchronize(stop) ||
+              cudaEventElapsedTime(&each, start, stop));
     }
     if (as_graph)
         CHECK(cudaGraphExecDestroy(replay) || cudaGraphDestroy(graph));
@@ -119,7 +121,8 @@ static double microseconds(size_t count, const Call &call, bool as_graph = true)
     return ms[1 + SAMPLES / 2] * 1e3 / calls;
 }
 
-static void report(const char *group, const std::string &name, size_t count, double ours, double theirs, bool is_right) {
+static void report(const char *group, const std::string &name, size_t count, double ours, double theirs,
+                   bool is_right) {
     printf("%s,%s n=%zu%s,%.2f,%.2f\n", group, name.c_str(), count, is_right ? "" : " WRONG", ours, theirs);
     fflush(stdout);
     wrong += !is_right;
@@ -187,7 +190,8 @@ static void compared_case(Data data, size_t n, bool pairs) {
         CHECK(pairs ? compared_pairs(stream, (compared_Pair *)keys + at, n, (compared_Pair *)keys_out + at, n)
                     : compared_keys(stream, (float *)keys + at, n, (float *)keys_out + at, n));
     });
-    report("compared", name_of(RUDA_F32, pairs, data_names[data]), n, us, theirs, same(kept[0], keys_out, n * 4, 1 + pairs));
+    report("compared", name_of(RUDA_F32, pairs, data_names[data]), n, us, theirs,
+           same(kept[0], keys_out, n * 4, 1 + pairs));
 }
 
 static void compared() {
@@ -258,8 +262,8 @@ static void top_case(Data data, size_t n, size_t k) {
             ruda_tensor indices = vector(values_out + at * 8, RUDA_I64, k);
             CHECK(ruda_topk(stream, &x, &out, &indices, 0, sorted ? 0 : RUDA_TOPK_UNSORTED));
         });
-        report(sorted ? "top-k sorted" : "top-k unsorted", data_names[data] + (" k=" + std::to_string(k)), n, us, theirs,
-               chosen_values(k, !sorted) == wanted);
+        report(sorted ? "top-k sorted" : "top-k unsorted", data_names[data] + (" k=" + std::to_string(k)), n, us,
+               theirs, chosen_values(k, !sorted) == wanted);
     }
 }
 

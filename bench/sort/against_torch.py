@@ -87,7 +87,7 @@ def sort_case(dtype: Any, shape: Shape, axis: int, form: str) -> None:
 
     x = torch.randn(shape, device="cuda", dtype=dtype) + 0.0
     name = f"axis,{form} {label(dtype, shape)} axis={axis}"
-    compare(name, x, ours, theirs, lambda found: found.equal(x.argsort(dim=axis, stable=True)))
+    compare(name, x, ours, theirs, x.argsort(dim=axis, stable=True).equal)
 
 
 def top_case(group: str, dtype: Any, shape: Shape, axis: int, k: int) -> None:

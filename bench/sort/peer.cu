@@ -39,7 +39,9 @@ cudaError_t Cub::radix_sort(ruda_dtype dtype, Arrays a) const {
 }
 
 struct Less {
-    __device__ bool operator()(float a, float b) const { return a < b; }
+    __device__ bool operator()(float a, float b) const {
+        return a < b;
+    }
 };
 
 cudaError_t Cub::merge_sort(Arrays a) const {
@@ -47,7 +49,8 @@ cudaError_t Cub::merge_sort(Arrays a) const {
     float *keys = (float *)a.keys, *out = (float *)a.keys_out;
     if (!a.values)
         return cub::DeviceMergeSort::SortKeysCopy(scratch, bytes, keys, out, a.count, Less{}, stream);
-    return cub::DeviceMergeSort::SortPairsCopy(scratch, bytes, keys, a.values, out, a.values_out, a.count, Less{}, stream);
+    return cub::DeviceMergeSort::SortPairsCopy(scratch, bytes, keys, a.values, out, a.values_out, a.count, Less{},
+                                               stream);
 }
 
 cudaError_t Cub::segmented_sort(Arrays a, const int *offsets, int segments) const {

@@ -34,13 +34,20 @@ static const Family families[] = {
     [FAMILY_REDUCE] = {"ruda_reduce", {{"x"}, {"axis", "all"}}, AXIS_DROPPED, false},
     [FAMILY_VAR] = {"ruda_var", {{"x"}, {"axis", "all"}, {"correction", "0"}}, AXIS_DROPPED, false},
     [FAMILY_LOGSUMEXP] = {"ruda_logsumexp", {{"x"}, {"axis", "all"}}, AXIS_DROPPED, false},
-    [FAMILY_SCAN] = {"ruda_scan", {{"x"}, {"axis", "-1"}, {"exclusive", "false"}, {"reverse", "false"}}, AXIS_KEPT, false},
+    [FAMILY_SCAN] = {"ruda_scan",
+                     {{"x"}, {"axis", "-1"}, {"exclusive", "false"}, {"reverse", "false"}},
+                     AXIS_KEPT,
+                     false},
     [FAMILY_SORT] = {"ruda_sort", {{"x"}, {"axis", "-1"}, {"descending", "false"}}, AXIS_KEPT, true},
-    [FAMILY_TOPK] = {"ruda_topk", {{"x"}, {"k"}, {"axis", "-1"}, {"smallest", "false"}, {"sorted", "true"}}, AXIS_OF_K, true},
+    [FAMILY_TOPK] = {"ruda_topk",
+                     {{"x"}, {"k"}, {"axis", "-1"}, {"smallest", "false"}, {"sorted", "true"}},
+                     AXIS_OF_K,
+                     true},
     [FAMILY_KTH] = {"ruda_kth", {{"x"}, {"k"}, {"axis", "-1"}}, AXIS_DROPPED, true},
     [FAMILY_SAMPLE] = {"ruda_sample",
                        {{"x"}, {"uniform"}, {"temperature", "1"}, {"top_k", "0"}, {"top_p", "1"}, {"min_p", "0"}},
-                       AXIS_DROPPED, false},
+                       AXIS_DROPPED,
+                       false},
 };
 
 // A parameter that sets a flag when it has this value.
@@ -49,8 +56,8 @@ static const struct {
     bool value;
     unsigned flag;
 } flag_params[] = {
-    {"exclusive", true, RUDA_SCAN_EXCLUSIVE}, {"reverse", true, RUDA_SCAN_REVERSE},
-    {"smallest", true, RUDA_TOPK_SMALLEST},   {"sorted", false, RUDA_TOPK_UNSORTED},
+    {"exclusive", true, RUDA_SCAN_EXCLUSIVE},   {"reverse", true, RUDA_SCAN_REVERSE},
+    {"smallest", true, RUDA_TOPK_SMALLEST},     {"sorted", false, RUDA_TOPK_UNSORTED},
     {"descending", true, RUDA_SORT_DESCENDING},
 };
 
@@ -154,7 +161,8 @@ static bool read_parameters(Session *session, Call *call) {
     for (int i = 0; i < MAX_PARAMS && family->params[i][0]; i++) {
         const char *name = family->params[i][0], *fallback = family->params[i][1];
         list_push(session->arena, &slots, (Slot){.name = name});
-        listed = comma_join(session->arena, listed, fallback ? arena_format(session->arena, "%s = %s", name, fallback) : name);
+        listed = comma_join(session->arena, listed,
+                            fallback ? arena_format(session->arena, "%s = %s", name, fallback) : name);
     }
     const char *usage = arena_format(session->arena, "`%s(%s)`", call->operation->name, listed);
     if (!arguments_match(session, slots, usage))
@@ -230,7 +238,8 @@ static bool add_result(Session *session, const Call *call, const char *name, con
     for (int axis = 0; axis < kept.rank; axis++) {
         bool is_along = axis == call->axis || call->axis == RUDA_ALL_AXES;
         if (is_along && (family == FAMILY_KTH ? call->k >= kept.shape[axis] : call->k > kept.shape[axis]))
-            return misuse("k is %ju, but axis %d has length %ju", (uintmax_t)call->k, axis, (uintmax_t)kept.shape[axis]);
+            return misuse("k is %ju, but axis %d has length %ju", (uintmax_t)call->k, axis,
+                          (uintmax_t)kept.shape[axis]);
         if (is_along && fate != AXIS_KEPT)
             kept.shape[axis] = fate == AXIS_OF_K ? call->k : 1;
         if (!is_along || fate != AXIS_DROPPED)

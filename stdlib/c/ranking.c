@@ -27,7 +27,8 @@ ruda_status check_dense(ruda_stream *stream, const char *function, const char *n
     if (!tensor)
         return REFUSE("%s was given NULL for %s", function, name);
     if (tensor->dtype != dtype)
-        return REFUSE("%s must have dtype %s, but has %s", name, ruda_dtype_name(dtype), ruda_dtype_name(tensor->dtype));
+        return REFUSE("%s must have dtype %s, but has %s", name, ruda_dtype_name(dtype),
+                      ruda_dtype_name(tensor->dtype));
     if (tensor->rank != 1 || tensor->shape[0] < 0 || (tensor->shape[0] > 1 && tensor->strides[0] != 1))
         return REFUSE("%s needs %s to have rank 1 and stride 1", function, name);
     if ((uintptr_t)tensor->data % ruda_dtype_size(dtype) != 0)

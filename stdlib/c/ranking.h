@@ -9,7 +9,10 @@
 
 // A table that is indexed by `dtype_bits`.
 #define BY_SIZE(item)                                                                                                  \
-    {[RUDA_U8] = order_8_##item, [RUDA_U16] = order_16_##item, [RUDA_U32] = order_32_##item, [RUDA_U64] = order_64_##item}
+    {[RUDA_U8] = order_8_##item,                                                                                       \
+     [RUDA_U16] = order_16_##item,                                                                                     \
+     [RUDA_U32] = order_32_##item,                                                                                     \
+     [RUDA_U64] = order_64_##item}
 
 #define REFUSE(...) ruda_stream_fail(stream, RUDA_ERROR_INVALID_ARGUMENT, __VA_ARGS__)
 

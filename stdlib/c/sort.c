@@ -11,7 +11,8 @@ static ruda_status prepare(ruda_stream *stream, Sort *sort, const ruda_tensor *k
                            bool has_pairs, unsigned flags) {
     TRY(check_input(stream, sort->function, keys));
     if (out)
-        TRY(check_like(stream, sort->function, has_pairs ? "keys_out" : "values", out, has_pairs ? "keys" : "in", keys));
+        TRY(check_like(stream, sort->function, has_pairs ? "keys_out" : "values", out, has_pairs ? "keys" : "in",
+                       keys));
     if (flags & ~(unsigned)RUDA_SORT_DESCENDING)
         return REFUSE("%s takes only the flag RUDA_SORT_DESCENDING, but was given %#x", sort->function, flags);
     sort->request.ranking = ranking_of(keys->dtype, !flags);

@@ -48,7 +48,8 @@ ruda_status ruda_sample(ruda_stream *stream, const ruda_tensor *logits, const ru
     if (!logits || !filters)
         return REFUSE("ruda_sample was given NULL for %s", logits ? "filters" : "logits");
     if (!dtype_is_float(logits->dtype) || logits->dtype == RUDA_F64)
-        return ruda_stream_fail(stream, RUDA_ERROR_UNSUPPORTED, "ruda_sample takes f16, bf16 and f32, but logits has dtype %s",
+        return ruda_stream_fail(stream, RUDA_ERROR_UNSUPPORTED,
+                                "ruda_sample takes f16, bf16 and f32, but logits has dtype %s",
                                 ruda_dtype_name(logits->dtype));
     TRY(check_dense(stream, "ruda_sample", "uniform", uniform, RUDA_F32));
     TRY(check_dense(stream, "ruda_sample", "tokens", tokens, RUDA_I64));

@@ -34,7 +34,8 @@ static bool may_be_drawn(const Number *weights, int64_t length, int64_t token, f
         before += i < token ? weights[i] : 0;
         total += weights[i];
     }
-    return weights[token] > 0 && before <= (uniform + SLACK) * total && before + weights[token] > (uniform - SLACK) * total;
+    return weights[token] > 0 && before <= (uniform + SLACK) * total &&
+           before + weights[token] > (uniform - SLACK) * total;
 }
 
 static void draw(ruda_tensor logits, const float *uniform, int64_t *tokens, ruda_sampling filters) {
@@ -58,13 +59,17 @@ static void check_draws(Random *random, ruda_dtype dtype, int64_t length, ruda_s
     for (int i = 2; i < ROWS; i++)
         uniform[i] = (float)random_real(random, 0, 0.999);
     int64_t tokens[ROWS];
-    draw((ruda_tensor){upload(row, length * ruda_dtype_size(dtype)), dtype, 2, {ROWS, length}, {0, 1}}, uniform, tokens, filters);
-    Number *fewer = kept_weights(dtype, row, length, filters, -SLACK), *more = kept_weights(dtype, row, length, filters, SLACK);
+    draw((ruda_tensor){upload(row, length * ruda_dtype_size(dtype)), dtype, 2, {ROWS, length}, {0, 1}}, uniform, tokens,
+         filters);
+    Number *fewer = kept_weights(dtype, row, length, filters, -SLACK),
+           *more = kept_weights(dtype, row, length, filters, SLACK);
     for (int i = 0; i < ROWS; i++) {
         ck_assert(tokens[i] >= 0 && tokens[i] < length);
-        ck_assert_msg(may_be_drawn(fewer, length, tokens[i], uniform[i]) || may_be_drawn(more, length, tokens[i], uniform[i]),
+        ck_assert_msg(may_be_drawn(fewer, length, tokens[i], uniform[i]) ||
+                          may_be_drawn(more, length, tokens[i], uniform[i]),
                       "%s, %ld logits, filters %g %lu %g %g: %g drew %ld", ruda_dtype_name(dtype), (long)length,
-                      filters.temperature, (unsigned long)filters.top_k, filters.top_p, filters.min_p, uniform[i], (long)tokens[i]);
+                      filters.temperature, (unsigned long)filters.top_k, filters.top_p, filters.min_p, uniform[i],
+                      (long)tokens[i]);
     }
     free(fewer), free(more), free(row);
 }
@@ -98,11 +103,16 @@ TEST(ties_at_the_cut_go_to_the_lowest_index) {
 }
 
 TEST_LOOP(rows_with_no_distribution_give_minus_one, 2) {
-    const float x[][3] = {{1, NAN, 2}, {-INFINITY, -INFINITY, -INFINITY}, {0, INFINITY, 9}, {-INFINITY, 0, -INFINITY},
-                          {-INFINITY, 0, -INFINITY}, {-INFINITY, 0, -INFINITY}};
+    const float x[][3] = {{1, NAN, 2},
+                          {-INFINITY, -INFINITY, -INFINITY},
+                          {0, INFINITY, 9},
+                          {-INFINITY, 0, -INFINITY},
+                          {-INFINITY, 0, -INFINITY},
+                          {-INFINITY, 0, -INFINITY}};
     const float uniform[] = {0.5F, 0.5F, 0.9F, 1, -1, NAN};
     int64_t tokens[LENGTH(x)];
-    draw(matrix_of(upload(x, sizeof x), RUDA_F32, LENGTH(x), 3), uniform, tokens, (ruda_sampling){1, 0, _i ? 0.9F : 1, 0});
+    draw(matrix_of(upload(x, sizeof x), RUDA_F32, LENGTH(x), 3), uniform, tokens,
+         (ruda_sampling){1, 0, _i ? 0.9F : 1, 0});
     ck_assert_mem_eq(tokens, ((int64_t[]){-1, -1, 1, 1, 1, 1}), sizeof tokens);
 }
 
@@ -112,7 +122,8 @@ TEST(bad_arguments_are_named_and_nothing_is_written) {
     ruda_tensor logits = matrix_of(floats(1, 6), RUDA_F32, 2, 3), uniform = vector_of(floats(0, 2), RUDA_F32, 2, 1);
     ruda_tensor tokens = vector_of(device_alloc(16), RUDA_I64, 2, 1), fewer = vector_of(tokens.data, RUDA_I64, 1, 1);
     ruda_tensor empty = matrix_of(logits.data, RUDA_F32, 2, 0);
-    FAILS(ruda_sample(stream, &logits, &uniform, &tokens, &(ruda_sampling){.temperature = -1}, 0), invalid, "temperature");
+    FAILS(ruda_sample(stream, &logits, &uniform, &tokens, &(ruda_sampling){.temperature = -1}, 0), invalid,
+          "temperature");
     FAILS(ruda_sample(stream, &logits, &uniform, &tokens, &(ruda_sampling){.top_p = 0}, 0), invalid, "top_p");
     FAILS(ruda_sample(stream, &logits, &uniform, &tokens, (&(ruda_sampling){1, 0, 1, NAN}), 0), invalid, "min_p");
     FAILS(ruda_sample(stream, &logits, &uniform, &fewer, &all, 0), invalid, "2 rows need as many");

@@ -34,7 +34,8 @@ static Operand operand_like(Random *random, const View *in, ruda_dtype dtype, bo
 
 static char *element(const Case *c, const Operand *operand, int64_t row, int64_t position) {
     const View *view = &operand->view;
-    int64_t at = view->origin + offset_among(&c->layout, view, false, row) + offset_among(&c->layout, view, true, position);
+    int64_t at =
+        view->origin + offset_among(&c->layout, view, false, row) + offset_among(&c->layout, view, true, position);
     return operand->host + (at * ruda_dtype_size(view->tensor.dtype));
 }
 
@@ -142,7 +143,8 @@ static ruda_dtype any_dtype(Random *random) {
 }
 
 static Case rows_of(int64_t rows, int64_t length) {
-    return (Case){.layout.in = {{.rank = 2, .shape = {rows, length}, .strides = {length, 1}}, 0, rows * length}, .axis = 1};
+    return (Case){.layout.in = {{.rank = 2, .shape = {rows, length}, .strides = {length, 1}}, 0, rows * length},
+                  .axis = 1};
 }
 
 TEST_LOOP(random_cases_match_a_stable_sort, 4) {
@@ -228,7 +230,8 @@ TEST(bad_arguments_are_named_and_nothing_is_written) {
     enum { BYTES = 6 * sizeof(int64_t) };
     const ruda_status invalid = RUDA_ERROR_INVALID_ARGUMENT;
     ruda_tensor in = matrix_of(floats(1, 7), RUDA_F32, 2, 3), out = matrix_of(device_alloc(BYTES), RUDA_F32, 2, 3);
-    ruda_tensor indices = matrix_of(device_alloc(BYTES), RUDA_I64, 2, 3), fewer = matrix_of(indices.data, RUDA_I64, 2, 2);
+    ruda_tensor indices = matrix_of(device_alloc(BYTES), RUDA_I64, 2, 3),
+                fewer = matrix_of(indices.data, RUDA_I64, 2, 2);
     ruda_tensor shifted = matrix_of((float *)in.data + 1, RUDA_F32, 2, 3);
     ruda_tensor keys = matrix_of(in.data, RUDA_I32, 2, 3), keys_out = matrix_of(out.data, RUDA_I32, 2, 3);
     FAILS(ruda_sort(stream, &in, &out, &indices, 2, 0), invalid, "axis 2 is out of range");

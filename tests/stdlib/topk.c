@@ -86,7 +86,8 @@ static void check_form(Random *random, View in, int axis, ruda_dtype dtype, int6
                          place_view(&c.indices, RUDA_I64, NULL)};
     int64_t *lengths = malloc(c.layout.outputs * sizeof *lengths);
     for (int64_t row = 0; row < c.layout.outputs; row++)
-        lengths[row] = form == RAGGED ? random_between(random, 0, one_in(random, 3) ? k : c.layout.count) : c.layout.count;
+        lengths[row] =
+            form == RAGGED ? random_between(random, 0, one_in(random, 3) ? k : c.layout.count) : c.layout.count;
     call(&c, &in, axis, form, lengths);
     device_free(on_device[0]);
     char *values = fetch_view(&c.values, on_device[1]);
