@@ -94,12 +94,12 @@ TEST_LOOP(draws_match_the_reference, 3) {
 // Equal logits have exact weights, so there is no slack: half of 8 tokens are the first 4.
 TEST(ties_at_the_cut_go_to_the_lowest_index) {
     const float uniform[] = {0, 0.249F, 0.25F, 0.5F, 0.999F};
-    int64_t tokens[LENGTH(uniform)];
+    int64_t tokens[LENGTH(uniform)] = {0};
     ruda_tensor logits = matrix_of(floats(-3, 8 * LENGTH(uniform)), RUDA_F32, LENGTH(uniform), 8);
     draw(logits, uniform, tokens, (ruda_sampling){1, 0, 0.5F, 0});
-    ck_assert_mem_eq(tokens, ((int64_t[]){0, 0, 1, 2, 3}), sizeof tokens);
+    ck_assert(memcmp(tokens, (int64_t[]){0, 0, 1, 2, 3}, sizeof tokens) == 0);
     draw(logits, uniform, tokens, (ruda_sampling){1, 4, 0.5F, 0});
-    ck_assert_mem_eq(tokens, ((int64_t[]){0, 0, 0, 1, 1}), sizeof tokens);
+    ck_assert(memcmp(tokens, (int64_t[]){0, 0, 0, 1, 1}, sizeof tokens) == 0);
 }
 
 TEST_LOOP(rows_with_no_distribution_give_minus_one, 2) {
@@ -110,10 +110,10 @@ TEST_LOOP(rows_with_no_distribution_give_minus_one, 2) {
                           {-INFINITY, 0, -INFINITY},
                           {-INFINITY, 0, -INFINITY}};
     const float uniform[] = {0.5F, 0.5F, 0.9F, 1, -1, NAN};
-    int64_t tokens[LENGTH(x)];
+    int64_t tokens[LENGTH(x)] = {0};
     draw(matrix_of(upload(x, sizeof x), RUDA_F32, LENGTH(x), 3), uniform, tokens,
          (ruda_sampling){1, 0, _i ? 0.9F : 1, 0});
-    ck_assert_mem_eq(tokens, ((int64_t[]){-1, -1, 1, 1, 1, 1}), sizeof tokens);
+    ck_assert(memcmp(tokens, (int64_t[]){-1, -1, 1, 1, 1, 1}, sizeof tokens) == 0);
 }
 
 TEST(bad_arguments_are_named_and_nothing_is_written) {

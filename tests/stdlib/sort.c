@@ -212,7 +212,7 @@ TEST(indices_pass_32_bits) {
     const int64_t length = (INT64_C(1) << 32) + 5;
     const uint8_t less = DEVICE_FILL - 1, greater = DEVICE_FILL + 1;
     uint8_t *x = device_alloc(length);
-    int64_t *indices, found[3];
+    int64_t *indices, found[3] = {0};
     if (ruda_alloc(stream, length * sizeof *indices, (void **)&indices) != RUDA_OK)
         SKIP("the card has too little memory");
     OK(ruda_upload(stream, x + length - 2, &less, 1));
@@ -220,9 +220,9 @@ TEST(indices_pass_32_bits) {
     ruda_tensor in = vector_of(x, RUDA_U8, length, 1), out = vector_of(indices, RUDA_I64, length, 1);
     OK(ruda_sort(stream, &in, NULL, &out, 0, 0));
     download(found, indices, sizeof found);
-    ck_assert_mem_eq(found, ((int64_t[]){length - 2, 0, 2}), sizeof found);
+    ck_assert(memcmp(found, (int64_t[]){length - 2, 0, 2}, sizeof found) == 0);
     download(found, indices + length - 3, sizeof found);
-    ck_assert_mem_eq(found, ((int64_t[]){length - 3, length - 1, 1}), sizeof found);
+    ck_assert(memcmp(found, (int64_t[]){length - 3, length - 1, 1}, sizeof found) == 0);
     OK(ruda_free(stream, indices));
 }
 
