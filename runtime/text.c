@@ -1,5 +1,7 @@
 // Texts by id, and the formats of `print` and `fail`.
+#include <float.h>
 #include <inttypes.h>
+#include <limits.h>
 #include <math.h>
 #include <stdarg.h>
 #include <stdlib.h>
@@ -52,6 +54,7 @@ void ruda_put(Sink *sink, const char *format, ...) {
     va_end(args);
 }
 
+enum { MAX_PLACES = 99 };
 enum { MAX_DIGITS = 17, LOWEST_PLAIN_EXPONENT = -5, HIGHEST_PLAIN_EXPONENT = 15 };
 
 // d.ddd times ten to the `exponent`.
@@ -90,7 +93,15 @@ static void put_decimal(Sink *sink, const Decimal *decimal) {
         ruda_put(sink, "%.*s.%s", whole, digits, digits + whole);
 }
 
-static void put_float(Sink *sink, uint64_t bits, bool is_f32) {
+// The point is put in here, as the locale may have another.
+static void put_places(Sink *sink, double value, int places) {
+    char text[DBL_MAX_10_EXP + MAX_PLACES + MB_LEN_MAX + 2];
+    int length = snprintf(text, sizeof text, "%.*f", places, value);
+    ruda_put(sink, "%.*s%s%s", (int)strspn(text, "0123456789"), text, places ? "." : "", text + length - places);
+}
+
+// With `places` below 0, as many digits as tell the value from all others.
+static void put_float(Sink *sink, uint64_t bits, bool is_f32, int places) {
     double value;
     memcpy(&value, &bits, sizeof value);
     if (isnan(value)) {
@@ -103,15 +114,19 @@ static void put_float(Sink *sink, uint64_t bits, bool is_f32) {
         ruda_put(sink, "inf");
         return;
     }
+    if (places >= 0) {
+        put_places(sink, fabs(value), places);
+        return;
+    }
     Decimal decimal = shortest_decimal(fabs(value), is_f32);
     put_decimal(sink, &decimal);
 }
 
-static void put_word(Sink *sink, ruda_device *device, char directive, uint64_t word) {
+static void put_word(Sink *sink, ruda_device *device, char directive, int places, uint64_t word) {
     if (directive == 'd') {
         ruda_put(sink, "%" PRId64, (int64_t)word);
     } else if (directive == 'f' || directive == 'g') {
-        put_float(sink, word, directive == 'f');
+        put_float(sink, word, directive == 'f', places);
     } else if (directive == 'b') {
         ruda_put(sink, "%s", word ? "true" : "false");
     } else if (directive == 's') {
@@ -122,18 +137,31 @@ static void put_word(Sink *sink, ruda_device *device, char directive, uint64_t w
     }
 }
 
+// Moves past a `.N`. Gives -1 if there is none.
+static int read_places(const char **format) {
+    if (**format != '.')
+        return -1;
+    char *end = NULL;
+    unsigned long places = strtoul(*format + 1, &end, 10);
+    *format = end;
+    return places < MAX_PLACES ? (int)places : MAX_PLACES;
+}
+
 uint64_t ruda_format(Sink *sink, ruda_device *device, const char *format, const uint64_t *words, uint64_t count) {
     uint64_t taken = 0;
     for (;;) {
         int plain = (int)strcspn(format, "%");
         ruda_put(sink, "%.*s", plain, format);
         format += plain;
-        if (!format[0] || !format[1])
+        if (!*format++)
             return taken;
-        if (format[1] == '%')
+        int places = read_places(&format);
+        if (!*format)
+            return taken;
+        if (*format == '%')
             ruda_put(sink, "%%");
         else if (taken < count)
-            put_word(sink, device, format[1], words[taken++]);
-        format += 2;
+            put_word(sink, device, *format, places, words[taken++]);
+        format++;
     }
 }

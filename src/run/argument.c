@@ -7,6 +7,7 @@
 #include "run/argument.h"
 
 #include "run/npy.h"
+#include "run/record.h"
 #include "sema/comptime/number.h"
 #include "sema/minifloat.h"
 
@@ -186,7 +187,7 @@ static bool starts_with_value(Arena *arena, const char *word) {
 static bool is_file(Arena *arena, const char *word, const Type *item) {
     if (argument_has_numpy_extension(word))
         return true;
-    if ((item && lane_dtype(item) == RUDA_OPAQUE) || starts_with_value(arena, word))
+    if ((item && lane_dtype(item) == RUDA_OPAQUE && !type_is_record(item)) || starts_with_value(arena, word))
         return false;
     bool looks_like_path = !isdigit((unsigned char)word[*word == '-']) && strpbrk(word, "./");
     return looks_like_path || access(word, F_OK) == 0;
@@ -222,7 +223,7 @@ static bool read_file(Reader *reader, Array *array) {
     if (problem)
         return refuse(reader, "`%s` %s", path, problem);
     array->origin = path;
-    return (!item || fold_lanes(reader, path, item, array)) &&
+    return (!item || array->item == item || fold_lanes(reader, path, item, array)) &&
            (array->rank <= RUDA_MAX_RANK || refuse(reader, "`%s` has more than %d axes", path, RUDA_MAX_RANK));
 }
 

@@ -2,6 +2,8 @@
 // dict with three keys: {'descr': '<f4', 'fortran_order': False, 'shape': (2, 3), }
 #include "run/npy.h"
 
+#include "run/record.h"
+
 #include <ctype.h>
 #include <errno.h>
 #include <inttypes.h>
@@ -17,19 +19,13 @@ static const char CUT_SHORT[] = "is truncated: it ends inside its header";
 enum { MAGIC_BYTES = sizeof MAGIC - 1, LENGTH_AT = MAGIC_BYTES + 2, SHORT_LENGTH_BYTES = 2, DATA_ALIGN = 64 };
 enum { KEY_DESCR = 1, KEY_ORDER = 2, KEY_SHAPE = 4, ALL_KEYS = 7 };
 
-// NumPy has no bf16, and the packages that add one save it as two raw bytes.
-static const char *const codes[] = {
-    [RUDA_BOOL] = "b1", [RUDA_I8] = "i1",  [RUDA_I16] = "i2", [RUDA_I32] = "i4", [RUDA_I64] = "i8",
-    [RUDA_U8] = "u1",   [RUDA_U16] = "u2", [RUDA_U32] = "u4", [RUDA_U64] = "u8", [RUDA_F16] = "f2",
-    [RUDA_BF16] = "V2", [RUDA_F32] = "f4", [RUDA_F64] = "f8",
-};
-
 typedef struct {
     Arena *arena;
     const char *next; // the rest of the header, which ends with a NUL
     Array *array;
     bool is_big_endian;
     unsigned keys;
+    RecordField record; // its type is the one wanted, or NULL; it has fields if the file has
 } Header;
 
 static bool accept(Header *header, const char *text) {
@@ -52,30 +48,12 @@ static const char *read_string(Header *header) {
     return arena_format(header->arena, "%.*s", (int)(end - start), start);
 }
 
-static const char *read_descr(Header *header) {
-    if (accept(header, "["))
-        return "has a structured dtype; only bools, integers and floats can be read";
-    const char *descr = read_string(header);
-    if (!descr || !*descr)
-        return DAMAGED;
-    header->is_big_endian = *descr == '>';
-    const char *code = strchr("<>|=", *descr) ? descr + 1 : descr;
-    for (ruda_dtype dtype = RUDA_BOOL; (size_t)dtype < COUNT_OF(codes); dtype++) {
-        header->array->item = dtype_type(dtype);
-        if (strcmp(code, codes[dtype]) == 0)
-            return NULL;
-    }
-    return arena_format(header->arena,
-                        "has the dtype '%.20s'; only bools, integers and floats of up to 64 bits can be read", descr);
-}
-
 static const char *read_order(Header *header) {
     header->array->is_fortran = accept(header, "True");
     return header->array->is_fortran || accept(header, "False") ? NULL : DAMAGED;
 }
 
-static const char *read_shape(Header *header) {
-    Array *array = header->array;
+static const char *read_axes(Header *header, Array *array) {
     if (!accept(header, "("))
         return DAMAGED;
     for (array->rank = 0; !accept(header, ")"); array->rank++) {
@@ -91,6 +69,97 @@ static const char *read_shape(Header *header) {
     }
     return NULL;
 }
+
+static const char *read_shape(Header *header) {
+    return read_axes(header, header->array);
+}
+
+static const char *read_scalar(Header *header, const Type **type, bool *is_big_endian) {
+    const char *descr = read_string(header);
+    if (!descr || !*descr)
+        return DAMAGED;
+    *is_big_endian = *descr == '>';
+    const char *code = strchr("<>|=", *descr) ? descr + 1 : descr;
+    for (ruda_dtype dtype = RUDA_BOOL; dtype_type(dtype); dtype++) {
+        *type = dtype_type(dtype);
+        if (strcmp(code, dtype_code(dtype)) == 0)
+            return NULL;
+    }
+    return arena_format(header->arena,
+                        "has the dtype '%.20s'; only bools, integers and floats of up to 64 bits can be read", descr);
+}
+
+// ---- Structured dtypes, which are read against the type that is wanted
+
+static const char *read_record(Header *header, RecordField *record);
+
+static const char *read_padding(Header *header, RecordField *record) {
+    const char *descr = read_string(header);
+    uint64_t bytes = descr && strncmp(descr, "|V", 2) == 0 ? strtoull(descr + 2, NULL, 10) : UINT64_MAX;
+    record->file_size += bytes;
+    return bytes <= UINT16_MAX ? NULL : DAMAGED;
+}
+
+static const char *differs(Header *header, const char *name, const Field *wanted) {
+    return arena_format(header->arena, "has a field '%.40s' that is not `%s: %s`", name, wanted->name,
+                        type_text(header->arena, wanted->type));
+}
+
+// Fields go by their order, and must have the same names too, unless they are a tuple's.
+static const char *read_field(Header *header, RecordField *record, const char *name) {
+    Fields fields = record->type->variants.items[0];
+    if (record->fields.count == fields.count)
+        return arena_format(header->arena, "has a field '%.40s' that `%s` lacks", name,
+                            type_text(header->arena, record->type));
+    const Field *wanted = &fields.items[record->fields.count];
+    RecordField field = {.offset = wanted->offset, .file_offset = record->file_size};
+    field.type = record_element(wanted->type, &field.count);
+    bool is_nested = accept(header, "[");
+    if (is_nested != type_is_record(field.type) || (!isdigit(*wanted->name) && strcmp(name, wanted->name) != 0))
+        return differs(header, name, wanted);
+    Array held = {.item = field.type};
+    const char *problem =
+        is_nested ? read_record(header, &field) : read_scalar(header, &held.item, &field.is_big_endian);
+    if (!problem && accept(header, ","))
+        problem = read_axes(header, &held);
+    if (problem)
+        return problem;
+    if (lane_dtype(held.item) != lane_dtype(field.type) || !array_size_fits(&held) || array_count(&held) != field.count)
+        return differs(header, name, wanted);
+    field.file_size = is_nested ? field.file_size : field.type->size;
+    record->file_size += field.count * field.file_size;
+    list_push(header->arena, &record->fields, field);
+    return NULL;
+}
+
+// What follows the opening bracket.
+static const char *read_record(Header *header, RecordField *record) {
+    while (!accept(header, "]")) {
+        const char *name = accept(header, "(") ? read_string(header) : NULL;
+        if (!name || !accept(header, ","))
+            return DAMAGED;
+        const char *problem = *name ? read_field(header, record, name) : read_padding(header, record);
+        if (problem || !accept(header, ")"))
+            return problem ? problem : DAMAGED;
+        accept(header, ",");
+    }
+    Fields fields = record->type->variants.items[0];
+    return record->fields.count < fields.count
+               ? arena_format(header->arena, "lacks the field `%s`", fields.items[record->fields.count].name)
+               : NULL;
+}
+
+static const char *read_descr(Header *header) {
+    header->record = (RecordField){.type = header->record.type};
+    if (!accept(header, "["))
+        return read_scalar(header, &header->array->item, &header->is_big_endian);
+    if (!header->record.type || !type_is_record(header->record.type))
+        return "has a structured dtype, which only a struct or a tuple of numbers can hold";
+    header->array->item = header->record.type;
+    return read_record(header, &header->record);
+}
+
+// ---- The whole file
 
 static const char *read_entry(Header *header) {
     static const struct {
@@ -173,21 +242,39 @@ static const char *check_length(Arena *arena, const Array *array, uint64_t prese
                         present < needed ? "truncated" : "too long", needed, present);
 }
 
-const char *npy_decode(Arena *arena, uint8_t *bytes, size_t size, Array *array) {
+static const char *unpack_records(Arena *arena, const RecordField *record, Array *array, uint64_t present) {
+    Array packed = *array;
+    packed.item = &(Type){.size = record->file_size};
+    const char *problem = check_length(arena, &packed, present);
+    if (problem)
+        return problem;
+    array->data = arena_alloc(arena, array_bytes(array));
+    for (uint64_t i = 0; i < array_count(array); i++)
+        record_unpack(record, packed.data + (i * record->file_size), array->data + (i * array->item->size));
+    return NULL;
+}
+
+static const char *decode(Arena *arena, uint8_t *bytes, size_t size, const Type *record, Array *array) {
     size_t begin = 0, end = 0;
     const char *problem = find_header(arena, bytes, size, &begin, &end);
     if (problem)
         return problem;
     *array = (Array){.data = bytes + end};
     char *text = memcpy(arena_alloc(arena, end - begin + 1), bytes + begin, end - begin);
-    Header header = {.arena = arena, .next = text, .array = array};
+    Header header = {.arena = arena, .next = text, .array = array, .record = {.type = record}};
     problem = read_header(&header);
+    if (!problem && header.record.fields.count)
+        return unpack_records(arena, &header.record, array, size - end);
     problem = problem ? problem : check_length(arena, array, size - end);
     if (!problem && header.is_big_endian)
         swap_bytes(array);
     if (!problem && array->item->kind == TYPE_BOOL)
         settle_bools(array);
     return problem;
+}
+
+const char *npy_decode(Arena *arena, uint8_t *bytes, size_t size, Array *array) {
+    return decode(arena, bytes, size, NULL, array);
 }
 
 static const char *unreadable(Arena *arena) {
@@ -202,7 +289,7 @@ static const char *read_open_file(Arena *arena, FILE *file, Array *array) {
         return "is not a regular file";
     uint8_t *bytes = arena_alloc(arena, (size_t)status.st_size);
     size_t size = fread(bytes, 1, (size_t)status.st_size, file);
-    return ferror(file) ? unreadable(arena) : npy_decode(arena, bytes, size, array);
+    return ferror(file) ? unreadable(arena) : decode(arena, bytes, size, array->item, array);
 }
 
 const char *npy_read(Arena *arena, const char *path, Array *array) {
@@ -215,22 +302,25 @@ const char *npy_read(Arena *arena, const char *path, Array *array) {
 }
 
 static const char *header_for(Arena *arena, const Array *array) {
-    const char *shape = "", *code = codes[type_dtype(array->item)];
+    const char *shape = "";
     for (int axis = 0; axis < array->rank; axis++)
         shape = arena_format(arena, "%s%s%" PRIu64, shape, axis ? ", " : "", array->shape[axis]);
-    return arena_format(arena, "{'descr': '%c%s', 'fortran_order': %s, 'shape': (%s%s), }",
-                        array->item->size == 1 || *code == 'V' ? '|' : '<', code, array->is_fortran ? "True" : "False",
-                        shape, array->rank == 1 ? "," : "");
+    return arena_format(arena, "{'descr': %s, 'fortran_order': %s, 'shape': (%s%s), }",
+                        record_descr(arena, array->item), array->is_fortran ? "True" : "False", shape,
+                        array->rank == 1 ? "," : "");
 }
 
-// Version 1.0, which has room for any header made here. Spaces and a newline align the data.
+// Version 1.0, unless the header is too long for that. Spaces and a newline align the data.
 Bytes npy_encode(Arena *arena, const Array *array) {
     const char *header = header_for(arena, array);
-    size_t begin = LENGTH_AT + SHORT_LENGTH_BYTES;
-    size_t end = (begin + strlen(header) + DATA_ALIGN) / DATA_ALIGN * DATA_ALIGN, length = end - begin;
+    bool is_long = strlen(header) + DATA_ALIGN > UINT16_MAX;
+    size_t begin = LENGTH_AT + (is_long ? sizeof(uint32_t) : SHORT_LENGTH_BYTES);
+    size_t end = (begin + strlen(header) + DATA_ALIGN) / DATA_ALIGN * DATA_ALIGN;
+    uint32_t length = (uint32_t)(end - begin);
     char *file = arena_alloc(arena, end + array_bytes(array) + 1);
-    snprintf(file, end + 1, "%s%c%c%c%c%-*s\n", MAGIC, 1, 0, (int)(length & UINT8_MAX), (int)(length >> 8),
-             (int)length - 1, header);
+    snprintf(file, LENGTH_AT, "%s%c", MAGIC, is_long ? 2 : 1);
+    memcpy(file + LENGTH_AT, &length, begin - LENGTH_AT);
+    snprintf(file + begin, length + 1, "%-*s\n", (int)length - 1, header);
     memcpy(file + end, array->data, array_bytes(array));
     return (Bytes){file, end + array_bytes(array)};
 }

@@ -4,6 +4,7 @@
 #include "driver/outputs.h"
 #include "run/argument.h"
 #include "run/npy.h"
+#include "run/record.h"
 #include "run/show.h"
 #include "run/watchdog.h"
 
@@ -83,7 +84,7 @@ static bool set_path(Session *session, Buffer *output, const char *path) {
     if (!spares_inputs(session, output, path))
         return false;
     output->path = path;
-    return lane_dtype(output->array.item) != RUDA_OPAQUE ||
+    return lane_dtype(output->array.item) != RUDA_OPAQUE || type_is_record(output->array.item) ||
            misuse("`%s` cannot be saved: no dtype of a .npy file holds `%s`", output->name,
                   type_text(session->arena, output->array.item));
 }
@@ -109,15 +110,15 @@ static bool choose_path(Session *session, const char *word) {
     return misuse("`-o %s` names no output: write -o NAME=PATH, where NAME is one of %s", word, names);
 }
 
-// The lanes of a vector, array or struct become the last axis.
+// The lanes of a vector, array or struct become the last axis. A struct of several dtypes stays a record.
 static Output saved(Arena *arena, const Buffer *buffer) {
     Array array = buffer->array;
     const Type *lane = dtype_type(lane_dtype(array.item));
-    if (lane->size != array.item->size) {
+    if (lane && lane->size != array.item->size) {
         array = array_in_c_order(arena, array);
         array.shape[array.rank++] = array.item->size / lane->size;
     }
-    array.item = lane;
+    array.item = lane ? lane : array.item;
     Bytes file = npy_encode(arena, &array);
     return (Output){buffer->path, file.data, file.size, .is_array = true};
 }

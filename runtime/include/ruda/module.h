@@ -30,7 +30,8 @@ enum { RUDA_MODULE_VERSION = 2 };
  * File names, formats and `str` values travel as ids: the 64-bit FNV-1a hash of their bytes.
  * A format takes one 64-bit word for each directive:
  *
- *     %d i64    %u u64    %f an f32, widened to f64 bits    %g f64 bits    %b bool    %s a text id    %% no word */
+ *     %d i64    %u u64    %f an f32, widened to f64 bits    %g f64 bits    %b bool    %s a text id    %% no word
+ *     %.Ng f64 bits, to N decimal places */
 #define RUDA_TEXT_BASIS UINT64_C(0xcbf29ce484222325)
 #define RUDA_TEXT_PRIME UINT64_C(0x100000001b3)
 

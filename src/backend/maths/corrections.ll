@@ -144,3 +144,30 @@ define double @maths.atan.f64(double %x) {
   %kept = call double @keep_zero(double %x, double %result)
   ret double %kept
 }
+
+; ---- erfc in f32: libclc's gives 0 where the result is subnormal.
+
+declare float @clc.erfc.f32(float)
+declare double @maths.erfc.f64(double)
+define float @maths.erfc.f32(float %x) {
+  %is_far = fcmp ogt float %x, 9.0
+  br i1 %is_far, label %far, label %near
+near:
+  %result = call float @clc.erfc.f32(float %x)
+  ret float %result
+far:
+  %wide = fpext float %x to double
+  %tail = call double @maths.erfc.f64(double %wide)
+  %rounded = fptrunc double %tail to float
+  ret float %rounded
+}
+
+; ---- lgamma in f32: libclc's keeps the sign of -infinity.
+
+declare float @clc.lgamma.f32(float)
+define float @maths.lgamma.f32(float %x) {
+  %result = call float @clc.lgamma.f32(float %x)
+  %is_endless = fcmp oeq float %x, 0xFFF0000000000000
+  %mended = select i1 %is_endless, float 0x7FF0000000000000, float %result
+  ret float %mended
+}

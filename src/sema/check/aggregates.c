@@ -114,6 +114,17 @@ static bool check_given_fields(Checker *c, const AstExpr *ast, Expr *record, Exp
     return is_sound;
 }
 
+// The one value of a field whose type is a struct with no fields, which need not be written; otherwise NULL.
+static Expr *implied_field(Checker *c, Expr *record, uint32_t field) {
+    const AstItem *item = record->type->item;
+    if (!module_can_use(c->env.item->module, item->module,
+                        item->variants.items[record->variant].fields.items[field].visibility))
+        return NULL;
+    const Type *type = resolved(c, field_type(c, type_of(c, record), record->variant, field, record->span));
+    bool is_marker = type->kind == TYPE_STRUCT && !type_is_callable(type) && !type->item->variants.items[0].fields.count;
+    return is_marker ? fold(c, new_expr(c, EXPR_AGGREGATE, record->span, type)) : NULL;
+}
+
 Expr *check_record(Checker *c, const AstExpr *ast, const Type *expected) {
     Named named = resolve_named(c, ast->record.path);
     if (named.kind != NAMES_VARIANT)
@@ -134,6 +145,7 @@ Expr *check_record(Checker *c, const AstExpr *ast, const Type *expected) {
     if (base && (is_error(base) || base->type->kind == TYPE_NEVER))
         return close_block(c, block, base);
     for (uint32_t i = 0; i < variant->fields.count; i++) {
+        values[i] = values[i] || base ? values[i] : implied_field(c, record, i);
         if (!values[i] && !base)
             return report(c, ast->record.path->span, "`%s` lacks its field `%s`", variant->name,
                           variant->fields.items[i].name);

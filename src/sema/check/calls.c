@@ -219,7 +219,9 @@ static bool has_callable_field(Checker *c, const Type *type, const AstSegment *n
 static bool find_method(Checker *c, const Type *receiver, const AstSegment *name, Env *method) {
     const Type *types[MAX_RECEIVER_TYPES];
     uint32_t count = receiver_types(c, receiver, types);
-    for (uint32_t i = 0; i < count; i++) {
+    // What a bound promises for `&[T]` comes before the slice's own methods.
+    bool is_promised = types[0] != receiver && bounds_give_member(c, receiver, name->name);
+    for (uint32_t i = is_promised; i < count; i++) {
         if (!find_member(c, types[i], name, method))
             continue;
         if (!method->item || method->item->has_self)

@@ -414,6 +414,8 @@ Expr *check_expr(Checker *c, const AstExpr *ast, const Type *expected);
 Expr *check_as(Checker *c, const AstExpr *ast, const Type *type);
 Expr *check_integer(Checker *c, const AstExpr *ast, const char *what);
 Expr *coerce(Checker *c, Expr *expr, const Type *type);
+// `expr` as a `usize`, if `other` is one and no value can be lost.
+Expr *widen_like(Checker *c, Expr *expr, Expr *other);
 // Not to a slice or a tensor.
 bool is_plain_reference(const Type *type);
 Expr *dereference(Checker *c, Expr *reference);

@@ -60,11 +60,22 @@ static Expr *coerce_reference(Checker *c, Expr *expr, const Type *to) {
     return expr;
 }
 
+static bool widens_to(const Type *from, const Type *to) {
+    return to->kind == TYPE_INT && to->primitive == PRIMITIVE_USIZE && from->kind == TYPE_INT && !from->is_signed &&
+           from->size < to->size;
+}
+
+Expr *widen_like(Checker *c, Expr *expr, Expr *other) {
+    return widens_to(type_of(c, expr), type_of(c, other)) ? new_cast(c, expr->span, other->type, expr) : expr;
+}
+
 static Expr *convert(Checker *c, Expr *expr, const Type *to) {
     if (expr->type->kind == TYPE_REF && to->kind == TYPE_REF)
         return coerce_reference(c, expr, to);
     if (is_plain_reference(expr->type) && (to->kind != TYPE_VARIABLE || type_is_literal(to)))
-        return look_through(c, expr);
+        expr = look_through(c, expr);
+    if (widens_to(expr->type, to))
+        return new_cast(c, expr->span, to, expr);
     if (to->kind == TYPE_VECTOR && type_is_literal(expr->type) && unify(c, expr->type, to->element))
         return fold(c, new_unary(c, EXPR_REPEAT, expr->span, to, expr));
     return expr;

@@ -2,11 +2,13 @@
 //
 // Each `{}` becomes the runtime's directive for its argument, which is widened to one 64-bit word. An assertion's
 // message is complete while compiling.
+#include <ctype.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "sema/check/checker.h"
 
-enum { MAX_WORDS = 64 };
+enum { MAX_WORDS = 64, MAX_PRECISION_DIGITS = 2, SHORTEST = -1 };
 
 typedef struct {
     Checker *checker;
@@ -14,6 +16,7 @@ typedef struct {
     Expr *block; // evaluates the arguments
     Exprs words;
     bool is_constant;
+    int precision; // of the argument at hand: its decimal places, or SHORTEST
 } Format;
 
 static void append(Format *format, const char *text) {
@@ -54,6 +57,8 @@ static bool add_members(Format *format, Expr *value) {
 static bool add_value(Format *format, Expr *value) {
     Checker *c = format->checker;
     const Type *type = value->type = concrete(c, value->type, value->span);
+    if (format->precision != SHORTEST && type->kind == TYPE_FLOAT)
+        return add_word(format, value, arena_format(c->sema->arena, "%%.%dg", format->precision), PRIMITIVE(c, F64));
     switch (type->kind) {
     case TYPE_ERROR:
         return false;
@@ -82,10 +87,22 @@ static bool add_argument(Format *format, const AstExpr *ast) {
     Expr *value = look_through(c, check_expr(c, ast, NULL));
     if (!format->is_constant)
         return add_value(format, spill(c, format->block, value));
+    if (format->precision != SHORTEST)
+        return refuse(c, value->span, "an assertion's message takes no precision");
     const Value *known_value = comptime_value(c, value);
     if (known_value)
         append(format, value_text(c->sema->arena, c->sema->program, known_value));
     return known_value;
+}
+
+// The closing brace of the `{}` or `{:.3}` at `text`, whose precision is then set; or NULL.
+static const char *read_hole(Format *format, const char *text) {
+    bool has_precision = strncmp(text, "{:.", 3) == 0 && isdigit((unsigned char)text[3]);
+    char *end = NULL;
+    format->precision = has_precision ? (int)strtol(text + 3, &end, 10) : SHORTEST;
+    if (has_precision)
+        return *end == '}' && end <= text + 3 + MAX_PRECISION_DIGITS ? end : NULL;
+    return text[0] == '{' && text[1] == '}' ? text + 1 : NULL;
 }
 
 // `args` are the format and what follows it.
@@ -96,8 +113,9 @@ static bool read_format(Format *format, AstExpr *const *args, uint32_t count) {
         return false;
     uint32_t holes = 0;
     for (const char *at = value_text(c->sema->arena, c->sema->program, given); *at; at++) {
-        if (at[0] == '{' && at[1] == '}') {
-            at++;
+        const char *hole_end = read_hole(format, at);
+        if (hole_end) {
+            at = hole_end;
             holes++;
             if (holes < count && !add_argument(format, args[holes]))
                 return false;
@@ -105,7 +123,7 @@ static bool read_format(Format *format, AstExpr *const *args, uint32_t count) {
         }
         bool is_brace = *at == '{' || *at == '}';
         if (is_brace && at[1] != *at)
-            return refuse(c, args[0]->span, "a format knows only `{}`; double a brace to show it");
+            return refuse(c, args[0]->span, "a format knows only `{}` and `{:.N}`; double a brace to show it");
         at += is_brace;
         append(format, *at == '%' && !format->is_constant ? "%%" : (char[]){*at, '\0'});
     }

@@ -74,7 +74,9 @@ static bool check_range(Checker *c, Range *range) {
     if (!ast->left || !ast->right)
         return refuse(c, ast->span, "a loop's range needs a start and an end");
     range->start = check_integer(c, ast->left, "the start of a range");
-    range->end = coerce(c, check_integer(c, ast->right, "the end of a range"), range->start->type);
+    range->end = check_integer(c, ast->right, "the end of a range");
+    range->start = widen_like(c, range->start, range->end);
+    range->end = coerce(c, range->end, range->start->type);
     range->step =
         range->step_ast ? check_integer(c, range->step_ast, "a step") : untyped_integer(c, ast->span, 1, NULL);
     if (is_error(range->start) || is_error(range->end) || is_error(range->step))
@@ -121,6 +123,14 @@ static Expr *element_at(Checker *c, Expr *items, Expr *index) {
     return is_mutable || sequence->element->kind == TYPE_ATOMIC ? new_borrow(c, element, is_mutable) : element;
 }
 
+// Of an iterator, what its `for.at` gives.
+static Expr *item_at(Checker *c, Expr *items, Expr *index) {
+    Env function;
+    if (type_of(c, items)->item && find_operator(c, "for.at", items->type, NULL, items->span, &function))
+        return call_operator(c, function, items->span, items, index);
+    return element_at(c, items, index);
+}
+
 // Runs the body for each index of the range; with `items`, for that element of it. The counter is tested before it is
 // stored, so that it never wraps round into the range again.
 static Expr *count_through(Checker *c, Loop *loop, const Range *range, Expr *items) {
@@ -136,7 +146,7 @@ static Expr *count_through(Checker *c, Loop *loop, const Range *range, Expr *ite
                                  : new_binary(c, OP_SUB, span, type, end, literal_like(c, span, 1, type));
     Expr *counter = read_local(c, declare(c, loop->exit, NULL, first, true), span);
     Expr *index = spill(c, round, counter);
-    bind_pattern(c, round, loop->ast->loop.pattern, items ? element_at(c, items, index) : index);
+    bind_pattern(c, round, loop->ast->loop.pattern, items ? item_at(c, items, index) : index);
     add_body(c, loop, round);
     Expr *next = spill(c, round, new_binary(c, is_reversed ? OP_SUB : OP_ADD, span, type, index, step));
     if (is_reversed || is_inclusive || range->step_ast)
@@ -195,6 +205,30 @@ static Expr *unroll_items(Checker *c, Loop *loop, Expr *items, uint64_t count) {
     return loop->exit;
 }
 
+static Expr *count_items(Checker *c, Loop *loop, Expr *items, Expr *count) {
+    Span span = loop->ast->loop.head->span;
+    const Type *usize = PRIMITIVE(c, USIZE);
+    Range indices = {.ast = &(AstExpr){0},
+                     .start = integer_constant(c, span, usize, 0),
+                     .end = coerce(c, count, usize),
+                     .step = integer_constant(c, span, usize, 1)};
+    return is_error(indices.end) ? indices.end : count_through(c, loop, &indices, items);
+}
+
+// NULL if `items` is no iterator.
+static Expr *loop_over_iterator(Checker *c, Loop *loop, Expr *items, bool unrolls) {
+    Span span = loop->ast->loop.head->span;
+    const Type *type = known(c, items->type, span);
+    Env length, item;
+    if (!type->item || !find_operator(c, "for.len", type, NULL, span, &length) ||
+        !find_operator(c, "for.at", type, NULL, span, &item))
+        return NULL;
+    if (unrolls)
+        return report(c, span, "a loop over an iterator cannot be unrolled; count through its indices instead");
+    items = spill(c, loop->exit, items);
+    return count_items(c, loop, items, call_operator(c, length, span, items, NULL));
+}
+
 static Expr *loop_over_items(Checker *c, Loop *loop, bool unrolls) {
     const AstExpr *head = loop->ast->loop.head;
     Expr *items = check_expr(c, head, NULL);
@@ -205,8 +239,9 @@ static Expr *loop_over_items(Checker *c, Loop *loop, bool unrolls) {
         unrolls |= known(c, items->type, head->span)->kind == TYPE_ARRAY;
     }
     const Type *type = type_of(c, items), *sequence = type->kind == TYPE_REF ? type->element : type;
-    if (is_error(items))
-        return items;
+    Expr *done = is_error(items) ? items : loop_over_iterator(c, loop, items, unrolls);
+    if (done)
+        return done;
     if (sequence->kind != TYPE_ARRAY && sequence->kind != TYPE_VECTOR && sequence->kind != TYPE_SLICE)
         return report(c, head->span, "`for` needs a range, an array, a vector or a slice, not `%s`", TEXT(c, type));
     if (sequence->kind == TYPE_SLICE && unrolls)
@@ -218,12 +253,9 @@ static Expr *loop_over_items(Checker *c, Loop *loop, bool unrolls) {
     items = spill(c, loop->exit, items);
     if (length && unrolls)
         return unroll_items(c, loop, items, (uint64_t)value_integer(length->value));
-    Range indices = {.ast = &(AstExpr){0},
-                     .start = integer_constant(c, head->span, usize, 0),
-                     .end = length ? integer_constant(c, head->span, usize, value_integer(length->value))
-                                   : new_builtin(c, (BuiltinUse){.id = BUILTIN_SLICE_LEN}, head->span, usize, items),
-                     .step = integer_constant(c, head->span, usize, 1)};
-    return count_through(c, loop, &indices, items);
+    return count_items(c, loop, items,
+                       length ? integer_constant(c, head->span, usize, value_integer(length->value))
+                              : new_builtin(c, (BuiltinUse){.id = BUILTIN_SLICE_LEN}, head->span, usize, items));
 }
 
 Expr *check_for(Checker *c, const AstExpr *ast) {

@@ -83,6 +83,10 @@ static Expr *refuse_operands(Checker *c, Operator op, Span span, const Type *lef
 
 // Makes the operands of a built-in operator agree, spreading a scalar over the other side's lanes.
 static bool match_operands(Checker *c, Operator op, Expr **left, Expr **right) {
+    if (!operator_shifts(op)) {
+        *left = widen_like(c, *left, *right);
+        *right = widen_like(c, *right, *left);
+    }
     const Type *left_lane = lane_of(c, *left), *right_lane = lane_of(c, *right);
     if (!lane_takes(c, left_lane, op) || !lane_takes(c, right_lane, op) ||
         (!operator_shifts(op) && !unify(c, left_lane, right_lane)))
@@ -180,17 +184,47 @@ static Expr *check_compound(Checker *c, const AstExpr *ast, Expr *place) {
     return new_assign(c, ast->op, ast->span, place, value);
 }
 
+// A place, or for a tuple an AGGREGATE of them.
+static Expr *check_target(Checker *c, const AstExpr *ast) {
+    if (ast->kind != AST_TUPLE) {
+        Expr *place = check_expr(c, ast, NULL);
+        if (!require_writable(c, ast, place, "assign to"))
+            return poison(c, place->span);
+        return place->type->kind == TYPE_ATOMIC ? report(c, ast->span, "cannot assign to an atomic; use `store()`")
+                                                : place;
+    }
+    Expr *tuple = new_expr(c, EXPR_AGGREGATE, ast->span, NULL);
+    const Type **types = NEW_ARRAY(c->sema->arena, const Type *, ast->items.count);
+    for (uint32_t i = 0; i < ast->items.count; i++) {
+        add_operand(c, tuple, check_target(c, ast->items.items[i]));
+        types[i] = tuple->operands.items[i]->type;
+    }
+    tuple->type = type_tuple(c->sema, types, ast->items.count);
+    return tuple;
+}
+
+// As in Rust, the whole value comes first, and then each place is found and stored to, left to right.
+static Expr *assign_members(Checker *c, Expr *target, Expr *value) {
+    if (target->kind != EXPR_AGGREGATE)
+        return new_assign(c, OP_NONE, target->span, target, value);
+    if (is_error(target) || is_error(value) || diverges(c, value))
+        return is_error(target) ? poison(c, target->span) : value;
+    Expr *block = new_block(c, target->span);
+    value = spill(c, block, value);
+    for (uint32_t i = 0; i < target->operands.count; i++)
+        add_operand(c, block, assign_members(c, target->operands.items[i], new_field(c, value->span, value, 0, i)));
+    return block;
+}
+
 Expr *check_assign(Checker *c, const AstExpr *ast) {
-    Expr *place = check_expr(c, ast->left, NULL);
-    if (ast->op != OP_NONE)
-        place = look_through(c, place);
-    if (!require_writable(c, ast->left, place, "assign to"))
-        place = poison(c, place->span);
-    if (ast->op != OP_NONE)
-        return check_compound(c, ast, place);
-    if (place->type->kind == TYPE_ATOMIC)
-        place = report(c, ast->left->span, "cannot assign to an atomic; use `store()`");
-    return new_assign(c, OP_NONE, ast->span, place, check_as(c, ast->right, place->type));
+    if (ast->op != OP_NONE) {
+        Expr *place = look_through(c, check_expr(c, ast->left, NULL));
+        return check_compound(c, ast,
+                              require_writable(c, ast->left, place, "assign to") ? place : poison(c, place->span));
+    }
+    Expr *target = check_target(c, ast->left), *value = check_as(c, ast->right, target->type);
+    return ast->left->kind == AST_TUPLE ? assign_members(c, target, value)
+                                        : new_assign(c, OP_NONE, ast->span, target, value);
 }
 
 // A literal is read at the precision of the type that it is cast to, where `i32` or `f32` would lose some.

@@ -155,12 +155,27 @@ int find_field(Checker *c, const Type *type, uint32_t variant, Name name, Span s
     return refuse_field(c, type, variant, name, span);
 }
 
+// `v.x` to `v.w`. NULL if the vector has no such lane.
+static Expr *named_lane(Checker *c, const AstExpr *ast, Expr *vector) {
+    static const char names[] = "xyzw";
+    Name name = ast->member->name;
+    const char *found = name[1] ? NULL : strchr(names, *name);
+    const Type *length = known(c, vector->type->args.items[1], ast->span);
+    if (!found || length->kind == TYPE_ERROR || found - names >= value_integer(length->value))
+        return NULL;
+    Expr *index = integer_constant(c, ast->member->span, PRIMITIVE(c, USIZE), found - names);
+    return fold(c, new_index(c, ast->span, vector->type->element, vector, index));
+}
+
 Expr *check_field(Checker *c, const AstExpr *ast) {
     Expr *base = look_through(c, check_expr(c, ast->left, NULL));
     if (is_error(base))
         return base;
     if (base->type->kind == TYPE_ENUM)
         return report(c, ast->member->span, "`%s` is an enum; reach its fields with `match`", TEXT(c, base->type));
+    Expr *lane = base->type->kind == TYPE_VECTOR ? named_lane(c, ast, base) : NULL;
+    if (lane)
+        return lane;
     int field = find_field(c, base->type, 0, ast->member->name, ast->member->span);
     return field < 0 ? poison(c, ast->span) : new_field(c, ast->span, base, 0, (uint32_t)field);
 }
@@ -218,12 +233,32 @@ static Expr *index_sequence(Checker *c, const AstExpr *ast, Expr *base, Expr *in
                   integer_text(c->sema->arena, position), type->length);
 }
 
+// `t[[i, j]]` is `t[t.offset([i, j])]`, with coordinates of any integer types.
+static Expr *index_by_coordinates(Checker *c, const AstExpr *ast, Expr *tensor) {
+    const Type *usize = PRIMITIVE(c, USIZE), *rank = type_of_integer(c->sema, ast->right->items.count);
+    Expr *coordinates = new_expr(c, EXPR_AGGREGATE, ast->right->span, type_sequence(c->sema, TYPE_ARRAY, usize, rank));
+    FOR_EACH (item, ast->right->items) {
+        Expr *coordinate = check_integer(c, *item, "a coordinate");
+        if (is_error(coordinate))
+            return coordinate;
+        add_operand(c, coordinates, new_cast(c, coordinate->span, usize, coordinate));
+    }
+    Expr *block = new_block(c, ast->span);
+    tensor = spill(c, block, tensor);
+    Expr *offset = new_builtin(c, (BuiltinUse){.id = BUILTIN_TENSOR_OFFSET}, ast->span, PRIMITIVE(c, ISIZE), tensor);
+    add_operand(c, offset, fold(c, coordinates));
+    Expr *base = block->operands.count ? close_block(c, block, tensor) : tensor;
+    return new_index(c, ast->span, tensor->type->element->element, base, offset);
+}
+
 Expr *check_index(Checker *c, const AstExpr *ast) {
     Expr *base = look_through(c, check_expr(c, ast->left, NULL));
     if (is_error(base))
         return base;
     if (ast->right->kind == AST_RANGE)
         return check_subslice(c, ast, base);
+    if (ast->right->kind == AST_ARRAY && type_is_tensor(base->type))
+        return index_by_coordinates(c, ast, base);
     if (!is_fat(base->type) && base->type->kind != TYPE_ARRAY && base->type->kind != TYPE_VECTOR)
         return index_through_trait(c, ast, base);
     Expr *index = check_integer(c, ast->right, "an index");

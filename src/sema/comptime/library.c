@@ -4,6 +4,7 @@
 // clang-format off
 #define UNARY_FUNCTIONS(X)                                                                                             \
     X(EXP, exp) X(EXP2, exp2) X(EXPM1, expm1) X(LN, log) X(LOG2, log2) X(LOG1P, log1p) X(ERF, erf)                     \
+    X(ERFC, erfc) X(LGAMMA, lgamma) X(LOG10, log10) X(CBRT, cbrt)                                                      \
     X(SIN, sin) X(COS, cos) X(TAN, tan) X(ASIN, asin) X(ACOS, acos) X(ATAN, atan)                                      \
     X(SINH, sinh) X(COSH, cosh) X(TANH, tanh) X(ASINH, asinh) X(ACOSH, acosh) X(ATANH, atanh)
 #define BINARY_FUNCTIONS(X) X(POWF, pow) X(ATAN2, atan2) X(HYPOT, hypot) X(FMOD, fmod)

@@ -83,7 +83,7 @@ static bool check_parameters(Resolver *resolver, const AstAttribute *attribute) 
 }
 
 static bool check_operator(Resolver *resolver, const AstExpr *name) {
-    static const char *const others[] = {"neg", "!", "[]", "for"};
+    static const char *const others[] = {"neg", "!", "[]", "for", "for.len", "for.at"};
     for (Operator op = OP_ADD; op <= OP_GE; op++)
         if (strcmp(name->literal.text, operator_text(op)) == 0)
             return true;

@@ -69,6 +69,12 @@ static void exact_to_radians(mpfr_ptr result, const Inputs *in) {
     mpfr_div_ui(result, result, 180, MPFR_RNDN);
 }
 
+// Below 0 it has zeros, near which only the absolute error is small.
+static void exact_lgamma(mpfr_ptr result, const Inputs *in) {
+    mpfr_abs(result, in->x, MPFR_RNDN);
+    mpfr_lngamma(result, result, MPFR_RNDN);
+}
+
 #define LIBRARY(f32, f64) {0.501, 0.501, f32, f64}
 #define ALL(ulps) {ulps, ulps, ulps, ulps}
 
@@ -111,6 +117,11 @@ static const Maths functions[] = {
     {"rhypot", ALL(3), 10, .other = exact_rhypot},
     {"to_degrees", ALL(1.5), 10, .other = exact_to_degrees},
     {"to_radians", ALL(1.5), 10, .other = exact_to_radians},
+    {"log10", LIBRARY(1, 1), 4, .unary = mpfr_log10},
+    {"cbrt", LIBRARY(1, 1), 100, .unary = mpfr_cbrt},
+    {"erfc", LIBRARY(5, 5), 30, .unary = mpfr_erfc},
+    {"lgamma", LIBRARY(5, 5), 30, .other = exact_lgamma},
+    {"round_ties_away", ALL(0), 100, .unary = mpfr_rint_round},
 };
 
 static uint64_t encode(FormatId format, double value) {

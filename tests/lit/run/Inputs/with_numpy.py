@@ -65,6 +65,32 @@ def round_trip() -> None:
         same("r.npy", np.stack([array[1].astype("<" + code) for _, array in cases]))
 
 
+def records() -> None:
+    """Packed, padded and big-endian records are read field by field, and saved as C lays them out."""
+    Path("k.rk").write_text(
+        "struct Block { d: f16, qs: [u8; 3], ends: [(bool, i32); 2] }"
+        "#[units(1)] export kernel k(x: &mut [Block]) { let b = &mut x[ABSOLUTE_POS]; b.ends[1].1 += b.qs[2] as i32; }"
+    )
+    fields: list[Any] = [("d", "f2"), ("qs", "u1", 3), ("ends", [("f0", "?"), ("f1", "i4")], 2)]
+    blocks = np.zeros(2, np.dtype(fields, align=True))
+    blocks[:] = [(1.5, [1, 2, 3], [(True, -4), (False, 500)]), (-2, [6, 7, 8], [(False, 9), (True, 1000)])]
+    expected = blocks.copy()
+    expected["ends"]["f1"][:, 1] = 503, 1008
+    for dtype in (blocks.dtype, np.dtype(fields), np.dtype(fields).newbyteorder(">")):
+        rudac("k.rk", "k", save("x.npy", blocks.astype(dtype)), "-o", "out.npy")
+        found = np.load("out.npy")
+        assert found.dtype == expected.dtype, found.dtype
+        assert (found == expected).all(), found
+    for others, fault in (
+        ([("d", "f4"), *fields[1:]], "has a field 'd' that is not `d: f16`"),
+        ([("scale", "f2"), *fields[1:]], "has a field 'scale' that is not `d: f16`"),
+        ([fields[0], ("qs", "u1", 4), fields[2]], "has a field 'qs' that is not `qs: [u8; 3]`"),
+        ([*fields, ("more", "u1")], "has a field 'more' that `Block` lacks"),
+        (fields[:2], "lacks the field `ends`"),
+    ):
+        assert fault in rudac("k.rk", "k", save("x.npy", np.zeros(2, others)), status=2)
+
+
 def lanes() -> None:
     Path("k.rk").write_text("#[units(1)] export kernel k(x: &mut [Vector<i16, 4>]) { x[ABSOLUTE_POS][3] = 9; }")
     array = random_array("i2", (5, 4)).copy("F")
@@ -104,7 +130,7 @@ def bad_files() -> None:
     for dtype in ("<c8", "|O"):
         fault = f"has the dtype '{dtype}'; only bools, integers and floats of up to 64 bits can be read"
         unread(saved(np.zeros(2, dtype)), fault)
-    unread(saved(np.zeros(2, "i4,f4")), "has a structured dtype; only bools, integers and floats can be read")
+    unread(saved(np.zeros(2, "i4,f4")), "has a structured dtype, which only a struct or a tuple of numbers can hold")
     refused(saved(np.zeros((1,) * 9)), "argument `x`: `bad.npy` has more than 8 axes")
     unread(saved(np.zeros((1,) * 10)), "has more than 9 axes")
     refused(saved(np.zeros((0, 1 << 62), "u1")), "the result is too large for any memory", "cumsum")
