@@ -30,6 +30,7 @@ typedef struct Fake {
     FakeVendor vendor;
     int device_count, compute_capability, driver_version;
     const char *model, *gfx;
+    size_t memory_bytes;
     int hip_plane_dim, hip_multiprocessors, hip_shared_bytes;
     const char *missing_symbol;
     const char *library;      // the path of the driver's library, if that is not on the loader's path
@@ -37,6 +38,7 @@ typedef struct Fake {
     int init_result, hip_version;
     bool has_kfd;
     bool has_pools;
+    bool is_eager; // work is done as soon as it is queued
     unsigned stand_in_shared_bytes;
     ruda_cpu_entry stand_in;
     void *(*collective_symbol)(const char *name); // stands for NCCL or RCCL
