@@ -12,11 +12,31 @@ $(BUILD)/bench/libkernels.so: bench/kernels/twins.cu $(KERNEL_STEMS:=.o) $(BUILD
 	$(Q)$(NVCC) -O2 -arch=$(CUDA_ARCH) -shared -Xcompiler -fPIC $^ -o $@ -L$(BUILD)/lib -lruda \
 	    -Xlinker -rpath,'$$ORIGIN/../lib'
 
-.PHONY: bench-kernels bench-kernels-bundle
-bench-kernels: $(BUILD)/bench/libkernels.so
-	$(PYTHON) bench/kernels/compare.py $(abspath $<)
+# The plain kernels and their twins, with the same rules for floats on both sides.
+PLAIN_LIBRARIES := $(BUILD)/bench/libplain-exact.so $(BUILD)/bench/libplain-fast.so
+PLAIN_RUDAC_FLAGS_fast := --fast-math
+PLAIN_NVCC_FLAGS_exact := -fmad=false
+PLAIN_NVCC_FLAGS_fast := --use_fast_math
 
-bench-kernels-bundle: $(BUILD)/bench/libkernels.so
-	$(Q)mkdir -p $(BENCH_BUNDLE)/bench $(BENCH_BUNDLE)/lib && cp bench/kernels/compare.py $(BENCH_BUNDLE)/bench
+$(BUILD)/bench/twins-%.o: bench/kernels/plain.cu
+	$(call step,NVCC)
+	$(Q)$(NVCC) -O2 -arch=$(CUDA_ARCH) $(PLAIN_NVCC_FLAGS_$*) -Xcompiler -fPIC -c $< -o $@
+
+$(BUILD)/bench/plain-%/plain.o: bench/kernels/plain.rk $(RUDAC) $(wildcard stdlib/*.rk stdlib/*/*.rk)
+	$(call step,RUDAC)
+	$(Q)$(RUDAC) --stdlib stdlib --target $(CUDA_ARCH) $(PLAIN_RUDAC_FLAGS_$*) $< -o $@
+
+$(PLAIN_LIBRARIES): $(BUILD)/bench/libplain-%.so: $(BUILD)/bench/twins-%.o $(BUILD)/bench/plain-%/plain.o | $(LIBRUDA)
+	$(call step,NVCC)
+	$(Q)$(NVCC) -arch=$(CUDA_ARCH) -shared $^ -o $@ -L$(BUILD)/lib -lruda \
+	    -Xlinker -Bsymbolic,-rpath,'$$ORIGIN/../lib'
+
+.PHONY: bench-kernels bench-kernels-bundle
+bench-kernels: $(BUILD)/bench/libkernels.so $(PLAIN_LIBRARIES)
+	$(PYTHON) bench/kernels/compare.py $(abspath $<)
+	$(PYTHON) bench/kernels/plain.py $(abspath $(PLAIN_LIBRARIES))
+
+bench-kernels-bundle: $(BUILD)/bench/libkernels.so $(PLAIN_LIBRARIES)
+	$(Q)mkdir -p $(BENCH_BUNDLE)/bench $(BENCH_BUNDLE)/lib && cp bench/kernels/*.py $(PLAIN_LIBRARIES) $(BENCH_BUNDLE)/bench
 	$(Q)$(STRIP) -o $(BENCH_BUNDLE)/bench/libkernels.so $<
 	$(Q)$(STRIP) -o $(BENCH_BUNDLE)/lib/libruda.so.$(SOVERSION) $(LIBRUDA).$(SOVERSION)

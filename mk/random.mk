@@ -29,7 +29,7 @@ RANDOM_LEVELS ?= 0 3
 BATCH_SIZE := 100
 BATCHES = $(shell seq $(RANDOM_FIRST) $(BATCH_SIZE) $$(($(RANDOM_FIRST) + $(PROGRAMS) - 1)))
 BATCH_HARNESS = $(call objects_of,tests/run/language/random.c) $(DEVICE_HARNESS)
-batch_flags = $(shell [ $$(($1 / $(BATCH_SIZE) % 2)) = 0 ] || echo --unchecked)
+batch_flags = $(shell [ $$(($1 / $(BATCH_SIZE) % 2)) = 0 ] || echo --unchecked -D IS_CHECKED=false)
 
 # Compiling is nearly all of the time, so simulated chips get no code but their own.
 $(BUILD)/random/%: private OWN_TARGETS = $(if $(filter-out gfx%,$(DEVICES)),,$(DEVICES))

@@ -4,6 +4,7 @@
 // that must not return. Both become a diagnostic here, in the program's terms.
 #include "backend/machine.h"
 
+#include "backend/checks/checks.h"
 #include "backend/maths/maths.h"
 #include "backend/pipeline.h"
 #include "backend/tool.h"
@@ -186,7 +187,12 @@ static void run_passes(Lowering *l, void *passes) {
 }
 
 CodeStatus machine_transform(Lowering *l, const char *passes) {
-    return attempt(l, run_passes, (void *)passes) ? CODE_OK : CODE_PROGRAM_ERROR;
+    for (char *rest = arena_format(l->arena, "%s", passes); rest && !l->has_failed;) {
+        const char *stage = pipeline_own_pass(l, strsep(&rest, "\n"));
+        if (stage)
+            attempt(l, run_passes, (void *)stage);
+    }
+    return l->has_failed ? CODE_PROGRAM_ERROR : CODE_OK;
 }
 
 static void enable_needed_features(Lowering *l) {
@@ -203,10 +209,11 @@ CodeStatus machine_optimize(Lowering *l, const char *passes) {
     enable_needed_features(l);
     if (attempt(l, verify, NULL) && !maths_link(l->module))
         report_failure(l, "the maths library did not link");
-    passes = passes ? passes : pipeline_for_level(l->options.opt_level);
-    char *all =
-        arena_format(l->arena, "%s%s%s", passes, ops->last_passes ? "," : "", ops->last_passes ? ops->last_passes : "");
-    CodeStatus status = machine_transform(l, all);
+    CodeStatus status = machine_transform(l, passes ? passes : pipeline_for_level(l->options.opt_level));
+    if (status == CODE_OK)
+        checks_finish(l);
+    if (status == CODE_OK && ops->last_passes)
+        status = machine_transform(l, ops->last_passes);
     if (status != CODE_OK)
         return status;
     lower_move_fences(l);

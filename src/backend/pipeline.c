@@ -4,6 +4,8 @@
 // their time on what that makes needless: passes between functions, and cleaning up again after each.
 #include "backend/pipeline.h"
 
+#include "backend/checks/checks.h"
+
 #define COMBINE "instcombine<no-verify-fixpoint>"
 
 // Only the maths library and host code have anything to inline.
@@ -14,7 +16,6 @@
 #define BRANCHES "jump-threading,correlated-propagation,simplifycfg<switch-range-to-icmp>"
 
 #define LOOPS                                                                                                          \
-    "reassociate,constraint-elimination,"                                                                              \
     "loop-mssa(loop-instsimplify,loop-simplifycfg,licm<no-allowspeculation>,loop-rotate,licm,simple-loop-unswitch),"   \
     "simplifycfg," COMBINE ",loop(indvars,loop-deletion,loop-unroll-full),sroa"
 
@@ -25,14 +26,38 @@
 
 #define FINISH "infer-alignment," COMBINE ",loop-mssa(licm),div-rem-pairs,simplifycfg<no-keep-loops>"
 
-#define OPTIMIZE(unroll) INLINE ",function(" CLEAN "," BRANCHES "," LOOPS "," REDUNDANCY "," unroll FINISH "),globaldce"
+#define TIDY "early-cse<memssa>," COMBINE
+
+// clang-format off
+#define OPTIMIZE(unroll)                                                                                               \
+    INLINE ",function(" CLEAN "," BRANCHES ",reassociate,constraint-elimination)\n"                                    \
+    "@prune function(early-cse)\n"                                                                                     \
+    "function(" LOOPS ")\n"                                                                                            \
+    "@prune function(early-cse)\n"                                                                                     \
+    "function(" REDUNDANCY "," unroll FINISH ")\n"                                                                     \
+    "@hoist function(loop-mssa(licm)," unroll TIDY ",simplifycfg)\n"                                                   \
+    "@hoist function(" TIDY ")\n"                                                                                      \
+    "@group function(" TIDY ",adce," FINISH ")\n"                                                                      \
+    "globaldce"
+// clang-format on
 
 const char *pipeline_for_level(unsigned opt_level) {
     static const char *const pipelines[] = {
         "always-inline,globaldce,function(sroa)",
-        INLINE ",function(" CLEAN ",simplifycfg),globaldce",
+        INLINE ",function(" CLEAN ",simplifycfg)\n" GROUP_CHECKS "globaldce",
         OPTIMIZE(""),
         OPTIMIZE(UNROLL),
     };
     return pipelines[opt_level];
+}
+
+const char *pipeline_own_pass(Lowering *l, const char *stage) {
+    static const struct {
+        const char *name;
+        bool (*run)(Lowering *l);
+    } passes[] = {{"@prune ", checks_prune}, {"@hoist ", checks_hoist}, {"@group ", checks_group}};
+    for (size_t i = 0; i < COUNT_OF(passes); i++)
+        if (strncmp(stage, passes[i].name, strlen(passes[i].name)) == 0)
+            return passes[i].run(l) ? stage + strlen(passes[i].name) : NULL;
+    return stage;
 }

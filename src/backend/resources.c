@@ -3,18 +3,20 @@
 // AMD's code generator writes its counts into the kernel's metadata. PTX has no real registers, so on NVIDIA only
 // ptxas knows them, and a driver of another version may choose others.
 #include "backend/backend.h"
+#include "backend/machine.h"
 #include "backend/tool.h"
 
 #include <stdlib.h>
 #include <string.h>
 
 typedef struct {
-    const char *registers, *spills, *stack; // "-" where it cannot be known
+    const char *registers, *spills, *stack, *checks; // "-" where it cannot be known
     uint64_t shared_bytes;
+    LIST(CheckSite) sites;
 } Resources;
 
 static const char UNKNOWN[] = "-";
-static const char ROW[] = "%s%-8s %9s %7s %7s %7s  %s\n";
+static const char ROW[] = "%s%-8s %9s %7s %7s %7s %7s  %s\n";
 
 static uint64_t number_after(const char *text, const char *label) {
     const char *found = strstr(text, label);
@@ -56,17 +58,52 @@ typedef struct {
     const char *table, *note;
 } Report;
 
+static bool compile_kernel(Report *report, const ImageRequest *image, Resources *resources, Bytes *text) {
+    Lowering *l = image_lower(image, &(CodeOptions){.opt_level = report->options->opt_level}, report->diags);
+    bool is_done = machine_optimize(l, NULL) == CODE_OK;
+    resources->checks = integer_text(l->arena, l->checks.count);
+    FOR_EACH (site, l->checks)
+        list_push(l->arena, &resources->sites, *site);
+    is_done = is_done && machine_emit(l, CODE_ASM, text) == CODE_OK;
+    machine_close(l);
+    if (is_done)
+        *text = image_finish(report->diags->arena, target_of(image->program), *text);
+    return is_done;
+}
+
+static int compare_sites(const void *left, const void *right) {
+    const CheckSite *a = left, *b = right;
+    if (a->file != b->file)
+        return a->file < b->file ? -1 : 1;
+    return (a->line > b->line) - (a->line < b->line);
+}
+
+static void add_sites(Report *report, const Program *program, Resources *used) {
+    CheckSite *sites = used->sites.items;
+    if (!sites)
+        return;
+    qsort(sites, used->sites.count, sizeof *sites, compare_sites);
+    for (uint32_t first = 0, end = 0; first < used->sites.count; first = end) {
+        while (end < used->sites.count && compare_sites(&sites[first], &sites[end]) == 0)
+            end++;
+        const char *place = sites[first].file && sites[first].line
+                                ? arena_format(report->diags->arena, "%s:%u", program_text(program, sites[first].file),
+                                               sites[first].line)
+                                : "several lines";
+        report->table = arena_format(report->diags->arena, "%s%42u  %s\n", report->table, end - first, place);
+    }
+}
+
 static bool measure(Report *report, const Program *program, Function *const *kernel, Resources *resources) {
     Arena *arena = report->diags->arena;
-    *resources = (Resources){UNKNOWN, UNKNOWN, UNKNOWN, (*kernel)->shared.bytes};
+    *resources = (Resources){UNKNOWN, UNKNOWN, UNKNOWN, UNKNOWN, (*kernel)->shared.bytes, {0}};
     if (!target_is_gpu(target_of(program)))
         return true;
     KernelInfo info;
     Bytes text;
     ImageRequest image = {program, report->options->prefix, kernel, 1, &info};
-    CodeOptions code = {.opt_level = report->options->opt_level};
     target_initialize(target_of(program));
-    if (compile_image(&image, &code, CODE_ASM, report->diags, &text) != CODE_OK)
+    if (!compile_kernel(report, &image, resources, &text))
         return false;
     resources->shared_bytes = info.static_shared_bytes + info.extra_shared_bytes;
     const char *problem = NULL;
@@ -88,14 +125,16 @@ static bool add_rows(Report *report, const Program *program) {
         if (!measure(report, program, kernel, &used))
             return false;
         report->table = arena_format(arena, ROW, report->table, target, used.registers, used.spills, used.stack,
-                                     integer_text(arena, used.shared_bytes), (*kernel)->name);
+                                     used.checks, integer_text(arena, used.shared_bytes), (*kernel)->name);
+        if (report->options->lists_checks)
+            add_sites(report, program, &used);
     }
     return true;
 }
 
 const char *backend_report(const Program *const *programs, size_t count, const BackendOptions *options, Diags *diags) {
     Report report = {options, diags,
-                     arena_format(diags->arena, ROW, "", "target", "registers", "spills", "stack", "shared", "kernel"),
+                     arena_format(diags->arena, ROW, "", "target", "registers", "spills", "stack", "checks", "shared", "kernel"),
                      ""};
     for (size_t i = 0; i < count; i++)
         if (!add_rows(&report, programs[i]))

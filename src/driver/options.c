@@ -28,7 +28,8 @@ static const char usage[] = //
     "  -O0 .. -O3          how much to optimise; default 3\n"
     "  -g                  add debug information\n"
     "  --sanitize          on the CPU, find races, unset reads and divergent barriers\n"
-    "  --report            print each kernel's registers, spills and shared memory\n"
+    "  --report            print each kernel's registers, spills, checks and shared memory\n"
+    "  --report-checks     the same, with the lines of the checks\n"
     "  -MD, -MF PATH       write a depfile for make or Ninja; default: beside the output\n"
     "  -j N                use N threads; default: one for each core\n"
     "  --prefix NAME       name stubs NAME_item; default: the file's name\n"
@@ -65,6 +66,7 @@ enum {
     OPTION_ALLOW_INTERNAL,
     OPTION_VERSION,
     OPTION_REPORT,
+    OPTION_REPORT_CHECKS,
     OPTION_SANITIZE,
     OPTION_DEVICE, // this and the rest are for `run`
     OPTION_RUDAS,
@@ -87,6 +89,7 @@ static const struct option long_options[] = {
     {"allow-internal", no_argument, NULL, OPTION_ALLOW_INTERNAL},
     {"version", no_argument, NULL, OPTION_VERSION},
     {"report", no_argument, NULL, OPTION_REPORT},
+    {"report-checks", no_argument, NULL, OPTION_REPORT_CHECKS},
     {"sanitize", no_argument, NULL, OPTION_SANITIZE},
     {"device", required_argument, NULL, OPTION_DEVICE},
     {"rudas", required_argument, NULL, OPTION_RUDAS},
@@ -203,6 +206,8 @@ static bool read_option(Reader *reader, int option, const char *word) {
         options->backend.sanitize = true;
         return true;
     case OPTION_REPORT:
+    case OPTION_REPORT_CHECKS:
+        options->backend.lists_checks |= option == OPTION_REPORT_CHECKS;
         options->wants_report = true;
         return true;
     case 'O':

@@ -57,6 +57,8 @@ static Val float_binary(Lowering *l, Operator op, const Type *result, Val left, 
     LLVMValueRef b = is_emulated ? float_widen(l, right) : right.value;
     if (operator_compares(op))
         return val_register(result, LLVMBuildFCmp(l->builder, instructions[op].if_real, a, b, ""));
+    if (op == OP_DIV && has_fast_functions(l, result) && !LLVMIsConstant(b))
+        return float_round(l, fast_quotient(l, float_widen(l, left), float_widen(l, right)), result);
     LLVMValueRef value = allow_fast_math(l, ir_binary(l, instructions[op].real, a, b));
     return is_emulated ? float_round(l, value, result) : val_register(result, value);
 }

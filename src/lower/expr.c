@@ -13,10 +13,17 @@ void lower_begin(Lowering *l, LLVMValueRef function, const Function *source) {
     l->frame = NULL;
     l->has_null = l->host != NULL; // its caller may have passed one
     l->steps = 0;
+    l->fast_roots = (Map){0};
     ir_attribute(l, function, IR_FUNCTION, "nounwind", 0);
     ir_enter(l, ir_block(l, "entry"));
     debug_begin_function(l, source);
     l->nulls_possible = LLVMBuildFreeze(l->builder, LLVMGetPoison(l->i1), "");
+}
+
+void lower_begin_helper(Lowering *l, LLVMValueRef function) {
+    LLVMSetLinkage(function, LLVMInternalLinkage);
+    ir_attribute(l, function, IR_FUNCTION, "noinline", 0);
+    lower_begin(l, function, NULL);
 }
 
 void lower_end(Lowering *l) {
@@ -26,7 +33,10 @@ void lower_end(Lowering *l) {
 }
 
 bool lower_is_fast_math(const Lowering *l) {
-    return l->frame && l->frame->function->is_fast_math;
+    const Frame *frame = l->frame;
+    while (frame && !frame->function->is_fast_math && frame->function->inherits_fast_math)
+        frame = frame->caller;
+    return frame && frame->function->is_fast_math;
 }
 
 static void make_unreachable(Lowering *l) {
@@ -63,6 +73,8 @@ Val lower_call(Lowering *l, const Function *function, const Val *args, Span use)
 }
 
 static Val lower_device_call(Lowering *l, const Expr *call, const Val *args) {
+    if (is_called(l, call, args))
+        return call_function_code(l, call, args);
     const SharedFrame *shared = l->frame->shared;
     return expand(l, call->callee, shared ? map_get_at(&shared->parts, call) : NULL, args, call->span);
 }
@@ -163,7 +175,7 @@ static Val lower_if(Lowering *l, const Expr *expr) {
 
 static void lower_loop(Lowering *l, const Expr *expr) {
     const TargetOps *ops = l->target->ops;
-    bool has_hooks = !l->host && ops->loop_head;
+    bool has_hooks = l->kernel && ops->loop_head;
     LLVMValueRef scratch = l->host && expr->frees_scratch ? l->host->mark_scratch(l) : NULL;
     LLVMBasicBlockRef head = ir_block(l, "loop");
     ir_jump(l, head);

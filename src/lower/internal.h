@@ -71,6 +71,26 @@ void place_store(Lowering *l, Place place, Val value);
 
 // expr.c
 Val lower_expr(Lowering *l, const Expr *expr);
+// `lower_begin`, for a function that the module's kernels call and that is never inlined.
+void lower_begin_helper(Lowering *l, LLVMValueRef function);
+
+// called.c
+// Decides which of the functions that `l->kernel` reaches are called instead of expanded.
+void choose_called_functions(Lowering *l);
+bool is_called(const Lowering *l, const Expr *call, const Val *args);
+Val call_function_code(Lowering *l, const Expr *call, const Val *args);
+void define_called_functions(Lowering *l);
+
+// guarded.c
+// Whether checks may be calls that have no branch yet.
+bool defers_branches(const Lowering *l);
+// Whether the address is known to be global or shared: no local variable's, and no parameter's.
+bool is_device_memory(const Lowering *l, LLVMValueRef address);
+bool is_guarded_by_call(const Lowering *l, Place place);
+Val guarded_load(Lowering *l, Place place);
+void guarded_store(Lowering *l, Place place, Val value);
+// Global memory that is aligned for any type: zeros that are never written, or else bytes that are never read.
+LLVMValueRef spare_memory(Lowering *l, uint64_t size, bool is_constant);
 
 // arithmetic.c
 Val lower_unary(Lowering *l, Operator op, Val operand);
@@ -95,6 +115,15 @@ Val lower_reinterpret(Lowering *l, Val value, const Type *to);
 // lanewise.c
 Val lower_lanewise(Lowering *l, Builtin builtin, const Type *result, const Val *args);
 Val lower_select(Lowering *l, LLVMValueRef condition, Val a, Val b);
+// A scalar is its own lane.
+LLVMValueRef lane_of(Lowering *l, LLVMValueRef value, uint32_t lane);
+
+// fast_math.c
+// Whether the two below apply here, to a float of this type once it is an f32.
+bool has_fast_functions(const Lowering *l, const Type *type);
+// Of scalars. NULL if the hardware is no help.
+LLVMValueRef fast_function(Lowering *l, Builtin builtin, const LLVMValueRef *args);
+LLVMValueRef fast_quotient(Lowering *l, LLVMValueRef a, LLVMValueRef b);
 
 // view.c
 typedef struct {
@@ -128,6 +157,8 @@ Span blamed_span(const Lowering *l, Span fault);
 Fault fault_at(Lowering *l, uint32_t kind, Span span);
 // Reports `fault` unless `ok`. Gives what still has to guard the operation: `ok`, or NULL if nothing does.
 LLVMValueRef lower_check(Lowering *l, LLVMValueRef ok, const Fault *fault);
+// The same, with its branch here and now.
+LLVMValueRef lower_check_now(Lowering *l, LLVMValueRef ok, const Fault *fault);
 void lower_print(Lowering *l, const Expr *expr, const Val *args);
 
 // foreign.c

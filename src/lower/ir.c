@@ -213,6 +213,14 @@ LLVMValueRef ir_call(Lowering *l, const char *name, LLVMTypeRef result, LLVMValu
     return LLVMBuildCall2(l->builder, signature, function, args, count, "");
 }
 
+bool ir_is_named(LLVMValueRef value, const char *prefix) {
+    return strncmp(LLVMGetValueName2(value, &(size_t){0}), prefix, strlen(prefix)) == 0;
+}
+
+bool ir_calls(LLVMValueRef value, const char *prefix) {
+    return LLVMIsACallInst(value) && ir_is_named(LLVMGetCalledValue(value), prefix);
+}
+
 LLVMValueRef ir_overloaded(Lowering *l, const char *name, LLVMTypeRef *overloads, unsigned overload_count,
                            LLVMValueRef *args, unsigned count) {
     unsigned id = LLVMLookupIntrinsicID(name, strlen(name));

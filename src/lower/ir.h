@@ -63,6 +63,9 @@ void ir_count_end(Lowering *l, LLVMValueRef counter, uint64_t count);
 
 // Calls a function by name, declaring it from the arguments' types on first use.
 LLVMValueRef ir_call(Lowering *l, const char *name, LLVMTypeRef result, LLVMValueRef *args, unsigned count);
+// Whether a function's name starts with `prefix`; and whether `value` is a call of such a function.
+bool ir_is_named(LLVMValueRef value, const char *prefix);
+bool ir_calls(LLVMValueRef value, const char *prefix);
 // Calls an intrinsic. `overload` is the one type that completes its name, or NULL.
 LLVMValueRef ir_intrinsic(Lowering *l, const char *name, LLVMTypeRef overload, LLVMValueRef *args, unsigned count);
 LLVMValueRef ir_overloaded(Lowering *l, const char *name, LLVMTypeRef *overloads, unsigned overload_count,
@@ -70,6 +73,9 @@ LLVMValueRef ir_overloaded(Lowering *l, const char *name, LLVMTypeRef *overloads
 // Assembly that is never dropped, copied or moved across other effects.
 LLVMValueRef ir_asm(Lowering *l, const char *text, const char *constraints, LLVMTypeRef result, LLVMValueRef *args,
                     unsigned count);
+
+// Values of the attribute `memory`, as LLVM encodes them.
+enum { MEMORY_READS_ARGUMENT = 1, MEMORY_WRITES_ARGUMENT = 2, MEMORY_INACCESSIBLE_ONLY = 3 << 2 };
 
 unsigned ir_attribute_kind(const char *name);
 // `index` is LLVMAttributeFunctionIndex, or a parameter's position counted from 1. `holder` is a function or a call.

@@ -224,6 +224,7 @@ static void clear_shared_references(Lowering *l, const Function *kernel) {
 
 static void lower_unit(Lowering *l, const Function *kernel, const Val *args) {
     l->kernel = kernel;
+    choose_called_functions(l);
     l->shared = &kernel->shared;
     l->shared_blocks = NEW_ARRAY(l->arena, LLVMValueRef, kernel->shared.blocks.count);
     for (uint32_t i = 0; i < kernel->param_count; i++)

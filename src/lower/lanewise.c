@@ -14,7 +14,7 @@ static LLVMValueRef declare_maths(Lowering *l, Builtin builtin, LLVMTypeRef real
     return LLVMAddFunction(l->module, symbol, LLVMFunctionType(real, params, count, false));
 }
 
-enum { MAX_ARITY = 3 };
+enum { MAX_ARITY = 3, MAX_INLINED_LANES = 16 };
 
 // LLVM's intrinsic for each kind of lane, which takes and gives the operands' own type.
 typedef struct {
@@ -106,14 +106,28 @@ static Val float_builtin(Lowering *l, Builtin builtin, const Type *type, const V
     return widens ? float_round(l, result, type) : val_register(type, result);
 }
 
-static LLVMValueRef lane_of(Lowering *l, LLVMValueRef value, uint32_t lane) {
+LLVMValueRef lane_of(Lowering *l, LLVMValueRef value, uint32_t lane) {
+    for (; LLVMIsAInsertElementInst(value) && LLVMIsAConstantInt(LLVMGetOperand(value, 2));
+         value = LLVMGetOperand(value, 0))
+        if (LLVMConstIntGetZExtValue(LLVMGetOperand(value, 2)) == lane)
+            return LLVMGetOperand(value, 1);
     bool is_vector = LLVMGetTypeKind(LLVMTypeOf(value)) == LLVMVectorTypeKind;
     return is_vector ? LLVMBuildExtractElement(l->builder, value, ir_i32(l, lane), "") : value;
 }
 
+static LLVMValueRef one_lane(Lowering *l, Builtin builtin, const Type *type, LLVMValueRef *values, unsigned arity) {
+    LLVMValueRef fast = has_fast_functions(l, type) ? fast_function(l, builtin, values) : NULL;
+    if (fast)
+        return fast;
+    LLVMValueRef function = declare_maths(l, builtin, LLVMTypeOf(values[0]));
+    LLVMValueRef call = LLVMBuildCall2(l->builder, LLVMGlobalGetValueType(function), function, values, arity, "");
+    if (type->kind == TYPE_VECTOR && type->length > MAX_INLINED_LANES)
+        ir_attribute(l, call, IR_FUNCTION, "noinline", 0);
+    return call;
+}
+
 static Val library_call(Lowering *l, Builtin builtin, const Type *type, const Val *args) {
-    LLVMValueRef function = declare_maths(l, builtin, type_lane(type)->size == 8 ? l->f64 : l->f32);
-    unsigned arity = LLVMCountParams(function);
+    unsigned arity = builtin >= BUILTIN_POWF ? 2 : 1;
     LLVMValueRef wide[2] = {float_widen(l, args[0])};
     if (arity > 1)
         wide[1] = builtin == BUILTIN_POWI ? args[1].value : float_widen(l, args[1]);
@@ -124,14 +138,14 @@ static Val library_call(Lowering *l, Builtin builtin, const Type *type, const Va
         LLVMValueRef values[2] = {lane_of(l, wide[0], lane)};
         if (arity > 1)
             values[1] = lane_of(l, wide[1], lane);
-        LLVMValueRef one = LLVMBuildCall2(l->builder, LLVMGlobalGetValueType(function), function, values, arity, "");
+        LLVMValueRef one = one_lane(l, builtin, type, values, arity);
         result = is_vector ? LLVMBuildInsertElement(l->builder, result, one, ir_i32(l, lane), "") : one;
     }
     return float_round(l, result, type);
 }
 
 Val lower_lanewise(Lowering *l, Builtin builtin, const Type *result, const Val *args) {
-    if (builtin_table[builtin].library)
+    if (builtin_table[builtin].library || (builtin == BUILTIN_SQRT && has_fast_functions(l, result)))
         return library_call(l, builtin, result, args);
     if (type_lane(args[0].type)->kind == TYPE_FLOAT)
         return float_builtin(l, builtin, result, args);

@@ -1,8 +1,8 @@
 // Lowering: from the typed tree to LLVM IR, naming no vendor.
 //
 // Calls are expanded where they stand, so a kernel is one LLVM function, and what is known about a value (its parts,
-// the memory that it points into, the check that guards it) reaches the callee. Only `let mut` locals, arrays and
-// enums whose variant is unknown live in memory.
+// the memory that it points into, the check that guards it) reaches the callee. `called.c` has the one exception. Only
+// `let mut` locals, arrays and enums whose variant is unknown live in memory.
 //
 // This header is what the targets and the lowering of host fns build on; `ir.h` has the small tools.
 #pragma once
@@ -70,6 +70,12 @@ typedef struct {
     Span span;
 } Fault;
 
+// Either is 0 if the optimiser has made one check serve for several.
+typedef struct {
+    uint64_t file; // the text id of its `stable_path`
+    uint32_t line;
+} CheckSite;
+
 // What differs in a host fn. Operands are evaluated already.
 typedef struct {
     Val (*call)(Lowering *l, const Expr *expr, const Val *args);    // CALL and LAUNCH; it may use lower_call
@@ -80,6 +86,8 @@ typedef struct {
 } HostHooks;
 
 typedef struct Frame Frame;
+typedef struct Access Access;
+typedef struct Called Called;
 typedef struct Join Join;
 typedef struct Constant Constant;
 typedef struct DebugInfo DebugInfo;
@@ -99,6 +107,10 @@ struct Lowering {
     LIST(const Expr *) foreign; // every use of asm or of an intrinsic
     uint64_t most_param_bytes;  // of any kernel in the module
     uint32_t isa_version;       // the least that the target's own asm needs
+    LIST(Access *) accesses;    // each kind of guarded load and store
+    LIST(CheckSite) checks;     // those that are left, once the module is optimised
+    LIST(Called *) called;      // the functions that have code of their own
+    Map callees;                // those that the latest kernel reaches: Function -> Called
     Constant *constants;
     DebugInfo *debug;
     bool has_failed;   // an error was reported
@@ -118,7 +130,8 @@ struct Lowering {
     struct {
         LLVMValueRef context, unit; // NULL unless the sanitizer watches it
     } watched;
-    Span span; // of the expression at hand
+    Map fast_roots; // an approximate square root -> its operand
+    Span span;      // of the expression at hand
     Frame *frame;
     Join *unit_end;
     LLVMValueRef nulls_possible; // stands for `has_null` until the function is complete; allocas go before it

@@ -9,6 +9,8 @@
 
 // A lane of a longer vector is found through memory instead of by comparisons.
 enum { MAX_SELECTED_LANES = 16 };
+// A struct of these sizes that nothing can change is read where it lies. Smaller ones are a load or two in any case.
+enum { MIN_UNCOPIED_BYTES = 17, MAX_UNCOPIED_BYTES = 4096 };
 
 Place place_holding(Lowering *l, Val value) {
     if (value.kind == VAL_MEMORY)
@@ -23,7 +25,7 @@ Place place_behind(Lowering *l, Val reference) {
     if (place.type->size && !(reference.facts & FACT_ALIGNED)) {
         LLVMValueRef is_set = LLVMBuildIsNotNull(l->builder, reference.value, "");
         Fault fault = fault_at(l, RUDA_FAULT_UNSET, l->span);
-        place.valid = lower_check(l, ir_select(l, l->nulls_possible, is_set, ir_int(l->i1, 1)), &fault);
+        place.valid = lower_check_now(l, ir_select(l, l->nulls_possible, is_set, ir_int(l->i1, 1)), &fault);
     }
     return place;
 }
@@ -41,9 +43,35 @@ LLVMValueRef place_address(Lowering *l, Place place) {
     return place.address ? place.address : val_address(l, *place.held);
 }
 
+static bool holds_array(const Type *type) {
+    FOR_EACH (fields, type->variants)
+        FOR_EACH (field, *fields)
+            if (field->type->kind == TYPE_ARRAY || holds_array(field->type))
+                return true;
+    return false;
+}
+
+// Fields that are not used are dropped from any copy, but an array that is indexed at run time is copied whole.
+static bool needs_no_copy(const Lowering *l, Place place) {
+    const Type *type = place.type;
+    return (place.facts & FACT_INVARIANT) && !l->watched.unit && !type->has_reference && holds_array(type) &&
+           type->size >= MIN_UNCOPIED_BYTES && type->size <= MAX_UNCOPIED_BYTES;
+}
+
+static Val load_lazily(Lowering *l, Place place) {
+    if (!place.valid)
+        return val_memory(place.type, place.address, place.facts);
+    LLVMValueRef zeros = ir_to_space(l, spare_memory(l, place.type->size, true), ir_space(place.address));
+    return val_memory(place.type, ir_select(l, place.valid, place.address, zeros), place.facts);
+}
+
 Val place_load(Lowering *l, Place place) {
     if (place.type->size == 0)
         return val_nothing(place.type);
+    if (needs_no_copy(l, place))
+        return load_lazily(l, place);
+    if (is_guarded_by_call(l, place))
+        return guarded_load(l, place);
     Guard guard = guard_begin(l, place.valid);
     sanitize_access(l, place, RUDA_ACCESS_READ);
     return guard_end(l, guard, place.held ? *place.held : val_load_known(l, place.type, place.address, place.facts));
@@ -52,6 +80,10 @@ Val place_load(Lowering *l, Place place) {
 void place_store(Lowering *l, Place place, Val value) {
     if (place.type->size == 0)
         return;
+    if (is_guarded_by_call(l, place)) {
+        guarded_store(l, place, value);
+        return;
+    }
     Guard guard = guard_begin(l, place.valid);
     sanitize_access(l, place, RUDA_ACCESS_WRITE);
     val_store(l, value, place.address);
@@ -84,18 +116,24 @@ static Fault index_fault(Lowering *l, const Expr *expr, LLVMValueRef index, LLVM
     return fault;
 }
 
+// Where the access has a branch of its own, so has the check, and LLVM makes the two into one.
+static LLVMValueRef check_place(Lowering *l, Place place, LLVMValueRef ok, const Fault *fault) {
+    return place.address && is_device_memory(l, place.address) ? lower_check(l, ok, fault)
+                                                               : lower_check_now(l, ok, fault);
+}
+
 // Checks an element of a slice or tensor: its index, and its address unless that is known to be aligned.
 static LLVMValueRef check_element(Lowering *l, Place element, LLVMValueRef data, LLVMValueRef in_range, Fault fault) {
     uint64_t align = element.type->align;
     if (align <= 1 || (element.facts & FACT_ALIGNED))
-        return lower_check(l, in_range, &fault);
+        return check_place(l, element, in_range, &fault);
     LLVMValueRef start = LLVMBuildPtrToInt(l->builder, data, l->i64, "");
     LLVMValueRef is_aligned = LLVMBuildIsNull(l->builder, ir_binary(l, LLVMAnd, start, ir_i64(l, align - 1)), "");
     LLVMValueRef offset = ir_binary(l, LLVMMul, fault.index, ir_i64(l, element.type->size));
     fault.kind = ir_select(l, in_range, ir_i32(l, RUDA_FAULT_MISALIGNED), fault.kind);
     fault.index = ir_select(l, in_range, ir_binary(l, LLVMAdd, start, offset), fault.index);
     fault.length = ir_select(l, in_range, ir_i64(l, align), fault.length);
-    return lower_check(l, ir_binary(l, LLVMAnd, in_range, is_aligned), &fault);
+    return check_place(l, element, ir_binary(l, LLVMAnd, in_range, is_aligned), &fault);
 }
 
 static Place view_element(Lowering *l, const Expr *expr) {
@@ -142,7 +180,8 @@ static Place array_element(Lowering *l, const Expr *expr) {
         element.address = ir_item(l, place_address(l, base), index, expr->type->size);
     if (sanitize_is_checked(l, expr)) {
         Fault fault = index_fault(l, expr, index, ir_i64(l, base.type->length));
-        element.valid = ir_both(l, base.valid, lower_check(l, ir_compare(l, LLVMIntULT, index, fault.length), &fault));
+        LLVMValueRef in_range = ir_compare(l, LLVMIntULT, index, fault.length);
+        element.valid = ir_both(l, base.valid, check_place(l, element, in_range, &fault));
     }
     return element;
 }

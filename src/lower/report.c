@@ -1,7 +1,8 @@
 // Faults and `print`: what a kernel writes to its stream's report block, as the runtime's module.h lays down.
 //
-// A check costs one comparison and a branch. Behind the branch is a call to one function that the module's kernels
-// share, which LLVM is told touches none of the program's memory.
+// A check is a call to one function that the module's kernels share, which LLVM is told touches none of the program's
+// memory. It stands behind a branch from the start, or once the back end has grouped it: see guarded.h.
+#include "lower/guarded.h"
 #include "lower/internal.h"
 #include "sema/wording.h"
 
@@ -13,15 +14,14 @@ enum {
     SITE_LINE_SHIFT = 32,
     SITE_SIGNED_SHIFT = 8,
     SITE_KIND_MASK = 0xff,
-    MEMORY_INACCESSIBLE_ONLY = 3 << 2, // LLVM's encoding of memory(inaccessiblemem: readwrite)
 };
 
-static const char reporter_name[] = "__ruda_fault";
+static const char reporter_name[] = "__ruda_fault", printer_name[] = "__ruda_print_";
 static const Type u32_type = {.kind = TYPE_INT, .size = 4, .align = 4};
 static const Type u64_type = {.kind = TYPE_INT, .size = WORD, .align = WORD};
 
 // The reporter's parameters. A fault has an end or a message, never both.
-typedef enum { ARG_REPORT, ARG_FILE, ARG_SITE, ARG_INDEX, ARG_END_OR_MESSAGE, ARG_LENGTH, ARG_COUNT } ReporterArg;
+enum { ARG_OK, ARG_REPORT, ARG_FILE, ARG_SITE, ARG_INDEX, ARG_END_OR_MESSAGE, ARG_LENGTH, ARG_COUNT };
 
 Fault fault_at(Lowering *l, uint32_t kind, Span span) {
     LLVMValueRef zero = ir_i64(l, 0);
@@ -78,15 +78,50 @@ LLVMValueRef lower_fault_record(Lowering *l, const Fault *fault) {
     return record;
 }
 
-static void call_reporter(Lowering *l, const Fault *fault) {
-    LLVMValueRef args[ARG_COUNT];
+static void call_reporter(Lowering *l, LLVMValueRef ok, const Fault *fault) {
+    LLVMValueRef args[ARG_COUNT] = {[ARG_OK] = ok};
     fault_args(l, fault, args);
     LLVMValueRef call = ir_call(l, reporter_name, l->void_type, args, ARG_COUNT);
     ir_attribute(l, call, IR_FUNCTION, "memory", MEMORY_INACCESSIBLE_ONLY);
     ir_attribute(l, call, IR_FUNCTION, "willreturn", 0);
 }
 
+bool is_check(LLVMValueRef instruction) {
+    return ir_calls(instruction, reporter_name);
+}
+
+// A site whose kind is decided at run time is an `or` with the rest, or a choice between two.
+static uint32_t site_line(LLVMValueRef site) {
+    if (LLVMIsAConstantInt(site))
+        return (uint32_t)(LLVMConstIntGetZExtValue(site) >> SITE_LINE_SHIFT);
+    return LLVMIsASelectInst(site) || LLVMIsABinaryOperator(site) ? site_line(LLVMGetOperand(site, 1)) : 0;
+}
+
+CheckSite check_site(LLVMValueRef check) {
+    LLVMValueRef file = LLVMGetOperand(check, ARG_FILE);
+    return (CheckSite){LLVMIsAConstantInt(file) ? LLVMConstIntGetZExtValue(file) : 0,
+                       site_line(LLVMGetOperand(check, ARG_SITE))};
+}
+
+void check_absorb(Lowering *l, LLVMValueRef earlier, LLVMValueRef later) {
+    LLVMPositionBuilderBefore(l->builder, later);
+    LLVMValueRef has_passed = LLVMGetOperand(earlier, ARG_OK);
+    for (unsigned i = 0; i < ARG_COUNT; i++)
+        LLVMSetOperand(later, i,
+                       i == ARG_OK ? ir_binary(l, LLVMAnd, has_passed, LLVMGetOperand(later, i))
+                                   : ir_select(l, has_passed, LLVMGetOperand(later, i), LLVMGetOperand(earlier, i)));
+    LLVMInstructionEraseFromParent(earlier);
+}
+
 LLVMValueRef lower_check(Lowering *l, LLVMValueRef ok, const Fault *fault) {
+    if (!defers_branches(l) || LLVMIsAConstantInt(ok))
+        return lower_check_now(l, ok, fault);
+    debug_locate(l, fault->span);
+    call_reporter(l, ok, fault);
+    return ok;
+}
+
+LLVMValueRef lower_check_now(Lowering *l, LLVMValueRef ok, const Fault *fault) {
     if (LLVMIsAConstantInt(ok) && !LLVMIsNull(ok))
         return NULL;
     LLVMBasicBlockRef failed = ir_block(l, "fault");
@@ -97,7 +132,7 @@ LLVMValueRef lower_check(Lowering *l, LLVMValueRef ok, const Fault *fault) {
     if (l->host)
         l->host->fault(l, fault);
     else
-        call_reporter(l, fault);
+        call_reporter(l, ir_int(l->i1, false), fault);
     bool runs_on = !l->is_dead;
     ir_jump(l, after);
     ir_enter(l, after);
@@ -115,16 +150,14 @@ static LLVMValueRef report_pointer(Lowering *l, uint64_t offset) {
 }
 
 static void define_reporter(Lowering *l, LLVMValueRef function) {
-    LLVMSetLinkage(function, LLVMInternalLinkage);
-    ir_attribute(l, function, IR_FUNCTION, "noinline", 0);
-    ir_attribute(l, function, IR_FUNCTION, "cold", 0);
     LLVMValueRef args[ARG_COUNT];
     LLVMGetParams(function, args);
-    lower_begin(l, function, NULL);
+    lower_begin_helper(l, function);
     l->report = args[ARG_REPORT];
     // Without it, a pass that finds that this touches no inaccessible memory would take the calls for dead.
     ir_intrinsic(l, "llvm.sideeffect", NULL, NULL, 0);
-    Guard has_report = guard_begin(l, LLVMBuildIsNotNull(l->builder, l->report, ""));
+    Guard has_report = guard_begin(l, ir_both(l, LLVMBuildNot(l->builder, args[ARG_OK], ""),
+                                              LLVMBuildIsNotNull(l->builder, l->report, "")));
     LLVMValueRef claimed = update_report(l, BUILTIN_ATOMIC_SWAP, offsetof(ruda_report, claimed), ir_i32(l, 1));
     Guard is_first = guard_begin(l, LLVMBuildIsNull(l->builder, claimed, ""));
     make_atomic(l, fill_record(l, report_pointer(l, offsetof(ruda_report, fault)), args), ORDER_RELEASE, SCOPE_SYSTEM);
@@ -134,23 +167,27 @@ static void define_reporter(Lowering *l, LLVMValueRef function) {
     lower_end(l);
 }
 
-void lower_finish_module(Lowering *l) {
-    LLVMValueRef reporter = LLVMGetNamedFunction(l->module, reporter_name);
-    const Function *last_kernel = l->kernel; // where errors are reported
-    if (reporter && LLVMIsDeclaration(reporter))
-        define_reporter(l, reporter);
-    l->kernel = last_kernel;
-    debug_finish(l);
-}
-
 LLVMValueRef lower_format_word(Lowering *l, Val word) {
     return word.type->kind == TYPE_FLOAT ? ir_bitcast(l, word.value, l->i64) : val_index(l, word);
 }
 
+// There is one printer for each number of words. It takes the report, and then the format and its arguments.
 void lower_print(Lowering *l, const Expr *expr, const Val *args) {
     uint32_t count = expr->operands.count;
+    LLVMValueRef *words = NEW_ARRAY(l->arena, LLVMValueRef, count + 2);
+    words[0] = l->report;
+    words[1] = ir_i64(l, text_id(expr->builtin->text));
+    for (uint32_t i = 0; i < count; i++)
+        words[2 + i] = lower_format_word(l, args[i]);
+    ir_call(l, arena_format(l->arena, "%s%u", printer_name, count), l->void_type, words, count + 2);
+}
+
+static void define_printer(Lowering *l, LLVMValueRef function) {
+    uint32_t count = LLVMCountParams(function) - 1;
+    lower_begin_helper(l, function);
+    l->report = LLVMGetParam(function, 0);
     Guard has_report = guard_begin(l, LLVMBuildIsNotNull(l->builder, l->report, ""));
-    LLVMValueRef size = ir_i64(l, 1 + (uint64_t)count);
+    LLVMValueRef size = ir_i64(l, count);
     LLVMValueRef at = update_report(l, BUILTIN_ATOMIC_ADD, offsetof(ruda_report, print_used), size);
     LLVMValueRef capacity = ir_load(l, l->i64, ir_offset(l, l->report, offsetof(ruda_report, print_capacity)), WORD);
     LLVMBasicBlockRef fits = ir_block(l, "print");
@@ -160,12 +197,26 @@ void lower_print(Lowering *l, const Expr *expr, const Val *args) {
     Join join = {0};
     ir_enter(l, fits);
     LLVMValueRef words = ir_item(l, report_pointer(l, offsetof(ruda_report, print_words)), at, WORD);
-    store_at(l, words, 0, ir_i64(l, text_id(expr->builtin->text)));
     for (uint32_t i = 0; i < count; i++)
-        store_at(l, words, (1 + (uint64_t)i) * WORD, lower_format_word(l, args[i]));
+        store_at(l, words, (uint64_t)i * WORD, LLVMGetParam(function, 1 + i));
     join_add(l, &join, val_nothing(NULL));
     ir_enter(l, lost);
     update_report(l, BUILTIN_ATOMIC_ADD, offsetof(ruda_report, print_lost), ir_i32(l, 1));
     join_add(l, &join, val_nothing(NULL));
     guard_end(l, has_report, join_end(l, &join));
+    LLVMBuildRetVoid(l->builder);
+    lower_end(l);
+}
+
+void lower_finish_module(Lowering *l) {
+    const Function *last_kernel = l->kernel; // where errors are reported
+    define_called_functions(l);
+    for (LLVMValueRef each = LLVMGetFirstFunction(l->module); each; each = LLVMGetNextFunction(each)) {
+        if (LLVMIsDeclaration(each) && ir_is_named(each, reporter_name))
+            define_reporter(l, each);
+        else if (LLVMIsDeclaration(each) && ir_is_named(each, printer_name))
+            define_printer(l, each);
+    }
+    l->kernel = last_kernel;
+    debug_finish(l);
 }

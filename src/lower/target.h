@@ -29,6 +29,18 @@ typedef struct {
     LLVMValueRef replacement; // of a compare-exchange, whose operand is the value expected
 } AtomicUpdate;
 
+// What a GPU has one instruction for, on an f32. A subnormal number may count as zero.
+typedef enum {
+    APPROXIMATE_EXP2,
+    APPROXIMATE_LOG2,
+    APPROXIMATE_SIN,
+    APPROXIMATE_COS,
+    APPROXIMATE_TANH,
+    APPROXIMATE_SQRT,
+    APPROXIMATE_INVERSE_SQRT,
+    APPROXIMATE_RECIPROCAL,
+} Approximation;
+
 typedef struct {
     const char *triple;
     void (*initialize)(void); // registers the back end with LLVM; called once, before any thread starts
@@ -76,6 +88,9 @@ typedef struct {
     // Optional: between i8 and f32, scalars or vectors. Either gives NULL for a format that has no instruction.
     LLVMValueRef (*widen_minifloat)(Lowering *l, Primitive format, LLVMValueRef bytes);
     LLVMValueRef (*round_to_minifloat)(Lowering *l, Primitive format, LLVMValueRef reals);
+
+    // Optional, for fast maths. It may give NULL for APPROXIMATE_TANH.
+    LLVMValueRef (*approximate)(Lowering *l, Approximation which, LLVMValueRef x);
 
     // The rest is for GPUs, whose kernels are LLVM functions with one parameter for each of the ABI's.
     bool has_line_directives;   // line tables are directives in its assembly, not DWARF

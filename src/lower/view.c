@@ -116,6 +116,8 @@ static Val tensor_axis(Lowering *l, const Expr *expr, const Val *args, uint64_t 
         fault.is_signed = args[1].type->is_signed;
         valid = lower_check(l, ir_compare(l, LLVMIntULT, axis, fault.length), &fault);
     }
+    if (valid && LLVMIsAConstantInt(axis) && LLVMConstIntGetZExtValue(axis) < TENSOR_MAX_RANK)
+        return val_register(expr->type, ir_select(l, valid, axis_word(l, args[0], offset, axis), ir_i64(l, 0)));
     Guard guard = guard_begin(l, valid);
     return guard_end(l, guard, val_register(expr->type, axis_word(l, args[0], offset, axis)));
 }

@@ -155,6 +155,7 @@ struct Function {
     LIST(Local *) locals; // parameters first
     Expr *body;           // a BLOCK; NULL until it has been checked
     bool has_errors, is_fast_math;
+    bool inherits_fast_math; // it has fast maths wherever its caller does
     LIST(InPlace) in_place;
     uint32_t units, min_rudas, cluster[3]; // a kernel's attributes, or 0
 

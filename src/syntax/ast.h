@@ -106,6 +106,7 @@ typedef enum {
     ATTRIBUTE_ALIGN,     // (bytes) on `shared`
     ATTRIBUTE_UNCHECKED, // the rest stand on functions
     ATTRIBUTE_FAST_MATH,
+    ATTRIBUTE_INHERIT_FAST_MATH,
     ATTRIBUTE_IN_PLACE,  // (parameter, parameter): paths resolved to locals; may repeat
     ATTRIBUTE_UNITS,     // (count) on a kernel: every launch has exactly these units, along x
     ATTRIBUTE_CLUSTER,   // (x, y, z) on a kernel

@@ -147,3 +147,8 @@ void loop(Generator *g);
 
 // Prints statements that change each unit's `h`, and carries them out on `hashes`.
 void cooperate(Generator *g, int plane_dim, uint64_t hashes[UNITS]);
+
+// ---- indices.c
+
+// Prints the kernel `strayN`, and the host fn `launch_strayN`.
+void print_stray(Generator *g);

@@ -75,6 +75,7 @@ static void print_program(const Types *types, uint64_t number, uint64_t count) {
     printf("Claims { number: %" PRIu64 ", count: %" PRIu64 ", at_comptime, on_host, first: %" PRIu64
            ", total: if PLANE_DIM == 32 { %" PRIu64 " } else { %" PRIu64 " } }\n}\n\n",
            number, count, results[0], narrow, wide);
+    print_stray(&g);
 }
 
 static void print_launch(uint64_t number, uint64_t index) {
@@ -92,13 +93,16 @@ int main(int argc, char **argv) {
     }
     uint64_t first = strtoull(argv[1], NULL, 10), count = strtoull(argv[2], NULL, 10);
     static Types types;
-    puts("use harness::*;\n");
+    puts("use harness::*;\n\n/// Or else kernels that would fault are not run.\nconst IS_CHECKED: bool = true;");
     declare_types(&(Generator){.random = {~first}, .out = stdout}, &types);
     for (uint64_t i = 0; i < count; i++)
         print_program(&types, first + i, count);
     puts("export host fn run(zero: u32, outcomes: &mut [Outcome]) {");
     for (uint64_t i = 0; i < count; i++)
         print_launch(first + i, i);
+    puts("}\nexport host fn stray(which: u64, x: &[u32], y: &mut [u32], out: &mut Stray) {");
+    for (uint64_t i = 0; i < count; i++)
+        printf("if which == %" PRIu64 " { launch_stray%" PRIu64 "(x, y, out); }\n", i, first + i);
     puts("}");
     return fflush(stdout) != 0;
 }

@@ -135,6 +135,21 @@ static LLVMValueRef atomic_update(Lowering *l, const AtomicUpdate *update) {
     return old;
 }
 
+// The instructions take an angle in turns, and on some chips only up to 256 of them.
+static LLVMValueRef approximate(Lowering *l, Approximation which, LLVMValueRef x) {
+    static const char *const names[] = {
+        [APPROXIMATE_EXP2] = "llvm.amdgcn.exp2",      [APPROXIMATE_LOG2] = "llvm.amdgcn.log",
+        [APPROXIMATE_SIN] = "llvm.amdgcn.sin",        [APPROXIMATE_COS] = "llvm.amdgcn.cos",
+        [APPROXIMATE_SQRT] = "llvm.amdgcn.sqrt",      [APPROXIMATE_INVERSE_SQRT] = "llvm.amdgcn.rsq",
+        [APPROXIMATE_RECIPROCAL] = "llvm.amdgcn.rcp",
+    };
+    static const double turns_per_radian = 0.15915494309189535;
+    if (which == APPROXIMATE_SIN || which == APPROXIMATE_COS)
+        x = ir_intrinsic(l, "llvm.amdgcn.fract", l->f32,
+                         VALUES(ir_binary(l, LLVMFMul, x, ir_float(l->f32, turns_per_radian))));
+    return names[which] ? ir_intrinsic(l, names[which], l->f32, VALUES(x)) : NULL;
+}
+
 static void set_code_object_version(Lowering *l) {
     static const char name[] = "amdhsa_code_object_version";
     if (!LLVMGetModuleFlag(l->module, name, sizeof name - 1)) {
@@ -218,6 +233,7 @@ const TargetOps amdgpu_ops = {
     .load_cached = load_cached,
     .store_cached = store_cached,
     .atomic_update = atomic_update,
+    .approximate = approximate,
     .needs_linking = true,
     .param_space = SPACE_CONSTANT,
     .mark_kernel = mark_kernel,

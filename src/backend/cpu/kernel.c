@@ -14,7 +14,7 @@
 
 enum { PARAM_ARGS, PARAM_CONTEXT, PARAM_RECORD, AXES = 3, FRAME_ALIGN = 64 };
 
-static const char QUICK_PASSES[] = "function(sroa,early-cse,simplifycfg,adce)";
+static const char QUICK_PASSES[] = "function(sroa,early-cse,simplifycfg,adce)\n" GROUP_CHECKS "globaldce";
 // No instcombine: it moves a choice between vectors of floats across their casts, where x86 no longer sees a maximum.
 static const char VECTOR_PASSES[] = "function(loop-vectorize,early-cse,slp-vectorizer,"
                                     "vector-combine,loop-unroll<O3>,early-cse,simplifycfg)";

@@ -38,6 +38,25 @@ static LLVMValueRef lane(Lowering *l) {
     return special_register(l, "laneid");
 }
 
+static LLVMValueRef approximate(Lowering *l, Approximation which, LLVMValueRef x) {
+    static const char *const names[] = {
+        [APPROXIMATE_EXP2] = "llvm.nvvm.ex2.approx.ftz",
+        [APPROXIMATE_LOG2] = "llvm.nvvm.lg2.approx.ftz.f",
+        [APPROXIMATE_SIN] = "llvm.nvvm.sin.approx.ftz.f",
+        [APPROXIMATE_COS] = "llvm.nvvm.cos.approx.ftz.f",
+        [APPROXIMATE_SQRT] = "llvm.nvvm.sqrt.approx.ftz.f",
+        [APPROXIMATE_INVERSE_SQRT] = "llvm.nvvm.rsqrt.approx.ftz.f",
+        [APPROXIMATE_RECIPROCAL] = "llvm.nvvm.rcp.approx.ftz.f",
+    };
+    if (which != APPROXIMATE_TANH)
+        return ir_intrinsic(l, names[which], which == APPROXIMATE_EXP2 ? l->f32 : NULL, VALUES(x));
+    if (!target_has(&l->target->facts, "sm_75"))
+        return NULL;
+    LLVMValueRef result = ir_intrinsic(l, "llvm.tanh", l->f32, VALUES(x));
+    LLVMSetFastMathFlags(result, LLVMFastMathApproxFunc);
+    return result;
+}
+
 // ---- Barriers and planes ----
 
 static void sync_ruda(Lowering *l) {
@@ -247,6 +266,7 @@ const TargetOps nvptx_ops = {
     .atomic_update_vector = nvptx_atomic_update_vector,
     .widen_minifloat = nvptx_widen_minifloat,
     .round_to_minifloat = nvptx_round_to_minifloat,
+    .approximate = approximate,
     .has_line_directives = true,
     .max_static_shared = UINT64_C(48) * 1024,
     .max_param_bytes = MAX_PARAM_BYTES,

@@ -140,6 +140,7 @@ static void declare_function(Checker *c) {
     Function *function = &c->instance->function;
     function->kind = item->function_kind;
     function->is_fast_math = c->sema->options->fast_math || ast_attribute(item->attributes, ATTRIBUTE_FAST_MATH);
+    function->inherits_fast_math = ast_attribute(item->attributes, ATTRIBUTE_INHERIT_FAST_MATH);
     function->result = c->sema->error;
     FOR_EACH (param, item->params)
         declare_param(c, param->pattern, c->sema->error);

@@ -21,6 +21,7 @@ static const AttributeInfo table[] = {
     [ATTRIBUTE_ALIGN] = {"align", ON_SHARED, "a `shared` declaration", "c", "(bytes)", false},
     [ATTRIBUTE_UNCHECKED] = {"unchecked", ON_FUNCTION, "a function", "", "", false},
     [ATTRIBUTE_FAST_MATH] = {"fast_math", ON_FUNCTION, "a function", "", "", false},
+    [ATTRIBUTE_INHERIT_FAST_MATH] = {"inherit_fast_math", ON_FUNCTION, "a function", "", "", false},
     [ATTRIBUTE_IN_PLACE] = {"in_place", ON_FUNCTION, "a function", "pp", "(parameter, parameter)", true},
     [ATTRIBUTE_UNITS] = {"units", ON_KERNEL, "a kernel", "c", "(count)", false},
     [ATTRIBUTE_CLUSTER] = {"cluster", ON_KERNEL, "a kernel", "ccc", "(x, y, z)", false},

@@ -1,0 +1,19 @@
+// Passes that take checks out of the way. They work on the calls of lower/guarded.h, between LLVM's own passes.
+//
+// None changes what a program computes or reports. Code is kept twice: a fast copy with no checks, behind one test that
+// implies them all, and the exact copy, which runs when that test fails. Each gives whether it changed anything.
+#pragma once
+
+#include "lower/lower.h"
+
+// Drops the checks that LLVM has proved.
+bool checks_prune(Lowering *l);
+
+// Tests the whole range of an innermost loop's indices before it starts.
+bool checks_hoist(Lowering *l);
+
+// Tests each run of the remaining checks at its start. It must run only once.
+bool checks_group(Lowering *l);
+
+// Ends every pipeline: expands the guarded accesses, leaves one call for each run of checks, and sets `l->checks`.
+void checks_finish(Lowering *l);
