@@ -30,7 +30,7 @@ typedef struct {
     unsigned jobs;      // threads, at least 1; the output does not depend on it
     bool debug_info;
     bool lists_checks; // a report names the lines of the checks that are left
-    bool sanitize; // CPU kernels tell the runtime of every access and every stop
+    bool sanitize;     // CPU kernels tell the runtime of every access and every stop
     // Every stub is `ruda_status (ruda_stream *, const ruda_grid *, void *args)`, with `args` laid out as a launch's.
     bool packed_stubs;
     const char *prefix;      // a stub is named `<prefix>_<export name>`

@@ -34,9 +34,10 @@
     "@prune function(early-cse)\n"                                                                                     \
     "function(" LOOPS ")\n"                                                                                            \
     "@prune function(early-cse)\n"                                                                                     \
-    "function(" REDUNDANCY "," unroll FINISH ")\n"                                                                     \
+    "function(" REDUNDANCY ")\n"                                                                                       \
+    "@flatten function(" unroll TIDY ",simplifycfg)\n"                                                                 \
+    "function(" unroll FINISH ")\n"                                                                                    \
     "@hoist function(loop-mssa(licm)," unroll TIDY ",simplifycfg)\n"                                                   \
-    "@hoist function(" TIDY ")\n"                                                                                      \
     "@group function(" TIDY ",adce," FINISH ")\n"                                                                      \
     "globaldce"
 // clang-format on
@@ -55,7 +56,8 @@ const char *pipeline_own_pass(Lowering *l, const char *stage) {
     static const struct {
         const char *name;
         bool (*run)(Lowering *l);
-    } passes[] = {{"@prune ", checks_prune}, {"@hoist ", checks_hoist}, {"@group ", checks_group}};
+    } passes[] = {
+        {"@prune ", checks_prune}, {"@flatten ", checks_flatten}, {"@hoist ", checks_hoist}, {"@group ", checks_group}};
     for (size_t i = 0; i < COUNT_OF(passes); i++)
         if (strncmp(stage, passes[i].name, strlen(passes[i].name)) == 0)
             return passes[i].run(l) ? stage + strlen(passes[i].name) : NULL;

@@ -133,9 +133,10 @@ static bool add_rows(Report *report, const Program *program) {
 }
 
 const char *backend_report(const Program *const *programs, size_t count, const BackendOptions *options, Diags *diags) {
-    Report report = {options, diags,
-                     arena_format(diags->arena, ROW, "", "target", "registers", "spills", "stack", "checks", "shared", "kernel"),
-                     ""};
+    Report report = {
+        options, diags,
+        arena_format(diags->arena, ROW, "", "target", "registers", "spills", "stack", "checks", "shared", "kernel"),
+        ""};
     for (size_t i = 0; i < count; i++)
         if (!add_rows(&report, programs[i]))
             return NULL;

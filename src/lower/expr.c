@@ -187,7 +187,7 @@ static void lower_loop(Lowering *l, const Expr *expr) {
     if (scratch && !l->is_dead)
         l->host->free_scratch(l, scratch);
     if (expr->stays_rolled && !l->is_dead) {
-        ir_loop_hint(l, LLVMBuildBr(l->builder, head), "llvm.loop.unroll.disable");
+        ir_loop_hint(l, LLVMBuildBr(l->builder, head), "llvm.loop.unroll.disable", NULL);
         l->is_dead = true;
     }
     ir_jump(l, head);

@@ -8,6 +8,9 @@
 
 #include "lower/lower.h"
 
+// An attribute of a checked kernel from outside the stdlib.
+#define UNTUNED_KERNEL "ruda-untuned"
+
 bool is_check(LLVMValueRef instruction);
 // A check, or a guarded access.
 bool is_guarded(LLVMValueRef instruction);

@@ -277,10 +277,12 @@ void ir_metadata(Lowering *l, LLVMValueRef instruction, const char *name, LLVMVa
 }
 
 // A loop's metadata starts with a reference to itself.
-void ir_loop_hint(Lowering *l, LLVMValueRef back_edge, const char *hint) {
+void ir_loop_hint(Lowering *l, LLVMValueRef back_edge, const char *hint, LLVMValueRef number) {
     static const char kind[] = "llvm.loop";
-    LLVMMetadataRef name = LLVMMDStringInContext2(l->context, hint, strlen(hint));
-    LLVMMetadataRef items[] = {LLVMTemporaryMDNode(l->context, NULL, 0), LLVMMDNodeInContext2(l->context, &name, 1)};
+    LLVMMetadataRef parts[] = {LLVMMDStringInContext2(l->context, hint, strlen(hint)),
+                               number ? LLVMValueAsMetadata(number) : NULL};
+    LLVMMetadataRef items[] = {LLVMTemporaryMDNode(l->context, NULL, 0),
+                               LLVMMDNodeInContext2(l->context, parts, number ? 2 : 1)};
     LLVMMetadataRef loop = LLVMMDNodeInContext2(l->context, items, COUNT_OF(items));
     LLVMMetadataReplaceAllUsesWith(items[0], loop);
     LLVMSetMetadata(back_edge, LLVMGetMDKindIDInContext(l->context, kind, sizeof kind - 1),

@@ -83,6 +83,7 @@ void ir_attribute(Lowering *l, LLVMValueRef holder, LLVMAttributeIndex index, co
 void ir_type_attribute(Lowering *l, LLVMAttributeIndex index, const char *name, LLVMTypeRef type);
 void ir_text_attribute(Lowering *l, LLVMAttributeIndex index, const char *name, const char *value);
 void ir_metadata(Lowering *l, LLVMValueRef instruction, const char *name, LLVMValueRef *items, unsigned count);
-void ir_loop_hint(Lowering *l, LLVMValueRef back_edge, const char *hint);
+// `number` may be NULL.
+void ir_loop_hint(Lowering *l, LLVMValueRef back_edge, const char *hint, LLVMValueRef number);
 
 #define IR_FUNCTION ((LLVMAttributeIndex)LLVMAttributeFunctionIndex)

@@ -1,6 +1,8 @@
 // Kernels: their symbols, their parameters as docs/abi.md describes them, and their shared memory.
+#include "lower/guarded.h"
 #include "lower/internal.h"
 #include "lower/sanitize.h"
+#include "sema/wording.h"
 
 #include <ctype.h>
 #include <inttypes.h>
@@ -225,6 +227,8 @@ static void clear_shared_references(Lowering *l, const Function *kernel) {
 static void lower_unit(Lowering *l, const Function *kernel, const Val *args) {
     l->kernel = kernel;
     choose_called_functions(l);
+    if (kernel->body->is_checked && !span_is_in_stdlib(l->program->sources, kernel->item->span))
+        ir_text_attribute(l, IR_FUNCTION, UNTUNED_KERNEL, "");
     l->shared = &kernel->shared;
     l->shared_blocks = NEW_ARRAY(l->arena, LLVMValueRef, kernel->shared.blocks.count);
     for (uint32_t i = 0; i < kernel->param_count; i++)

@@ -156,8 +156,8 @@ static void define_reporter(Lowering *l, LLVMValueRef function) {
     l->report = args[ARG_REPORT];
     // Without it, a pass that finds that this touches no inaccessible memory would take the calls for dead.
     ir_intrinsic(l, "llvm.sideeffect", NULL, NULL, 0);
-    Guard has_report = guard_begin(l, ir_both(l, LLVMBuildNot(l->builder, args[ARG_OK], ""),
-                                              LLVMBuildIsNotNull(l->builder, l->report, "")));
+    Guard has_report = guard_begin(
+        l, ir_both(l, LLVMBuildNot(l->builder, args[ARG_OK], ""), LLVMBuildIsNotNull(l->builder, l->report, "")));
     LLVMValueRef claimed = update_report(l, BUILTIN_ATOMIC_SWAP, offsetof(ruda_report, claimed), ir_i32(l, 1));
     Guard is_first = guard_begin(l, LLVMBuildIsNull(l->builder, claimed, ""));
     make_atomic(l, fill_record(l, report_pointer(l, offsetof(ruda_report, fault)), args), ORDER_RELEASE, SCOPE_SYSTEM);

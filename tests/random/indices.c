@@ -136,14 +136,16 @@ void print_stray(Generator *g) {
     Stray s = {.g = g, .strays = !one_in(g, 3)};
     say(g, "#[units(1)] pub kernel stray%" PRIu64 "(n: [u64; %d], x: &[u32], y: &mut [u32], out: &mut Stray) {\n",
         g->program, MAX_NUMBERS);
-    say(g, "let h = &mut 0u64;\n");
+    say(g, "let (h, _) = (&mut 0u64, (x, y));\n");
     for (int loops = 1 + below(g, LOOPS); loops > 0; loops--)
         stray_loop(&s);
     uint64_t stored = 0;
     for (int i = 0; i < STRAY_LENGTH; i++)
         stored = (stored * 31) + s.y[i];
-    say(g, "*out = Stray { hash: *h, wanted: %" PRIu64 ", stored: %" PRIu64 ", fault: %" PRIu64 ", index: %" PRIu64
-           " };\n}\n", s.hash, stored, s.fault[0], s.fault[1]);
+    say(g,
+        "*out = Stray { hash: *h, wanted: %" PRIu64 ", stored: %" PRIu64 ", fault: %" PRIu64 ", index: %" PRIu64
+        " };\n}\n",
+        s.hash, stored, s.fault[0], s.fault[1]);
     say(g, "host fn launch_stray%" PRIu64 "(x: &[u32], y: &mut [u32], out: &mut Stray) {\n", g->program);
     say(g, "if IS_CHECKED || %s { launch(1, 1) stray%" PRIu64 "([", s.fault[0] ? "false" : "true", g->program);
     for (int i = 0; i < MAX_NUMBERS; i++)

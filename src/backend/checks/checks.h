@@ -9,6 +9,9 @@
 // Drops the checks that LLVM has proved.
 bool checks_prune(Lowering *l);
 
+// Asks LLVM to unroll the loops of a few turns that their checks make look too large.
+bool checks_flatten(Lowering *l);
+
 // Tests the whole range of an innermost loop's indices before it starts.
 bool checks_hoist(Lowering *l);
 

@@ -28,10 +28,18 @@ bool can_be_copied(LLVMValueRef instruction) {
             !callee_attribute(instruction, "noduplicate"));
 }
 
+static bool is_invariant(LLVMValueRef load) {
+    static const char kind[] = "invariant.load";
+    LLVMContextRef context = LLVMGetTypeContext(LLVMTypeOf(load));
+    return LLVMGetMetadata(load, LLVMGetMDKindIDInContext(context, kind, sizeof kind - 1));
+}
+
 bool is_pure(LLVMValueRef instruction) {
     LLVMOpcode opcode = LLVMGetInstructionOpcode(instruction);
     if (opcode == LLVMUDiv || opcode == LLVMURem || opcode == LLVMSDiv || opcode == LLVMSRem)
         return LLVMIsAConstantInt(LLVMGetOperand(instruction, 1));
+    if (opcode == LLVMLoad)
+        return is_invariant(instruction);
     if (opcode == LLVMCall)
         return is_pure_call(instruction);
     return LLVMIsABinaryOperator(instruction) || LLVMIsACastInst(instruction) || LLVMIsACmpInst(instruction) ||

@@ -48,7 +48,7 @@ void test_claim(Test *test, const Claim *claim, Interval base, LLVMValueRef limi
 bool for_each_block(Lowering *l, bool (*pass)(Lowering *l, LLVMBasicBlockRef block));
 // Whether it can stand on both sides of a branch on which units may differ.
 bool can_be_copied(LLVMValueRef instruction);
-// Whether it can be computed earlier than it is.
+// Whether it can be computed earlier in its block.
 bool is_pure(LLVMValueRef instruction);
 bool is_used_outside(LLVMValueRef instruction); // of its block
 void move_to_end(Lowering *l, LLVMValueRef instruction, LLVMBasicBlockRef block);
@@ -56,3 +56,26 @@ void move_to_end(Lowering *l, LLVMValueRef instruction, LLVMBasicBlockRef block)
 LLVMBasicBlockRef block_before(Lowering *l, LLVMBasicBlockRef block);
 // Fills `slow` with a copy of `fast`. Both lead to `after`, where phis are made for what is used later.
 void copy_block(Lowering *l, LLVMBasicBlockRef fast, LLVMBasicBlockRef slow, LLVMBasicBlockRef after);
+
+// ---- interval.c
+
+// A loop of one block, and the test that is being built before it.
+typedef struct {
+    Lowering *l;
+    LLVMBasicBlockRef block;
+    LLVMValueRef branch;
+    bool exits_if_true, has_checks, has_loads;
+    uint32_t size;
+    Test test;
+} Loop;
+
+// What a phi gets from the turn before, or else on entry.
+LLVMValueRef incoming(const Loop *loop, LLVMValueRef phi, bool is_carried);
+// Adds to the test what implies the claim in every turn. False, with the test as it was, if nothing does.
+bool test_all_turns(Loop *loop, const Claim *claim);
+// A phi that rises by a constant to a bound, or NULL.
+LLVMValueRef find_counter(const Loop *loop);
+// To within one; 0 if it is not known.
+uint64_t constant_turns(const Loop *loop, LLVMValueRef counter);
+// Adds to the test that the counter never wraps, and gives the loop's condition for that case; NULL if it is the same.
+LLVMValueRef test_plain_bound(Loop *loop, LLVMValueRef counter);

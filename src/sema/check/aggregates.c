@@ -121,7 +121,8 @@ static Expr *implied_field(Checker *c, Expr *record, uint32_t field) {
                         item->variants.items[record->variant].fields.items[field].visibility))
         return NULL;
     const Type *type = resolved(c, field_type(c, type_of(c, record), record->variant, field, record->span));
-    bool is_marker = type->kind == TYPE_STRUCT && !type_is_callable(type) && !type->item->variants.items[0].fields.count;
+    bool is_marker =
+        type->kind == TYPE_STRUCT && !type_is_callable(type) && !type->item->variants.items[0].fields.count;
     return is_marker ? fold(c, new_expr(c, EXPR_AGGREGATE, record->span, type)) : NULL;
 }
 

@@ -31,8 +31,7 @@ TEST(methods_of_integers) {
 
 TEST(methods_of_floats) {
     OK(everyday_floats(stream, ONE_UNIT, LOG));
-    LOGGED(-0.5, -1, 1.5, -2, -4, -2, -3, NAN, 1, 0xc020, 0xc100, 2, 1, 0, 1, -562, INFINITY, INFINITY, 4, -5, 4,
-           -1);
+    LOGGED(-0.5, -1, 1.5, -2, -4, -2, -3, NAN, 1, 0xc020, 0xc100, 2, 1, 0, 1, -562, INFINITY, INFINITY, 4, -5, 4, -1);
 }
 
 TEST(each_coordinate_is_checked_against_its_own_axis) {
