@@ -89,7 +89,7 @@ static void add_sites(Report *report, const Program *program, Resources *used) {
         const char *place = sites[first].file && sites[first].line
                                 ? arena_format(report->diags->arena, "%s:%u", program_text(program, sites[first].file),
                                                sites[first].line)
-                                : "several lines";
+                                : UNKNOWN;
         report->table = arena_format(report->diags->arena, "%s%42u  %s\n", report->table, end - first, place);
     }
 }

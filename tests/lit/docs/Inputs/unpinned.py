@@ -9,9 +9,10 @@ import sys
 from collections.abc import Iterator
 from pathlib import Path
 
-# Their strings are the text of generated code.
+# Their strings are the text of generated code, or LLVM's passes.
 GENERATORS = {
     "maths/maths.c", "header/text.c", "header/types.c", "nvptx/memory.c", "nvptx/negation.c", "driver/provenance.c",
+    "backend/pipeline.c", "backend/pipeline.h",
 }
 
 # The beginnings of strings that need no test.
@@ -29,6 +30,7 @@ EXCUSED = (
     "bytes spill stores",
     "bytes stack frame",
     "const ruda_tensor",
+    "function(sroa",
     "local memory",
     "ruda_status %s(",
     "stack frame size",
