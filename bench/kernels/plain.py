@@ -20,7 +20,7 @@ class Grid(ctypes.Structure):
 
 
 def simulations() -> Iterator[Case]:
-    """Each has a name, the rudas and the units along x and y, and its arguments. A tensor's rows are a slice's items."""
+    """Each has a name, rudas and units along x and y, and arguments. A tensor's rows are a slice's items."""
     side, count = 8192, 1 << 26
     yield "saxpy", (4224, 1, 256, 1), [2.0, torch.randn(count), torch.randn(count)]
     yield "stencil", (side // 32, side // 8, 32, 8), [side, side, torch.randn(count), torch.zeros(count)]
