@@ -37,6 +37,7 @@ bench-kernels: $(BUILD)/bench/libkernels.so $(PLAIN_LIBRARIES)
 	$(PYTHON) bench/kernels/plain.py $(abspath $(PLAIN_LIBRARIES))
 
 bench-kernels-bundle: $(BUILD)/bench/libkernels.so $(PLAIN_LIBRARIES)
-	$(Q)mkdir -p $(BENCH_BUNDLE)/bench $(BENCH_BUNDLE)/lib && cp bench/kernels/*.py $(PLAIN_LIBRARIES) $(BENCH_BUNDLE)/bench
+	$(Q)mkdir -p $(BENCH_BUNDLE)/bench $(BENCH_BUNDLE)/lib
+	$(Q)cp bench/kernels/*.py $(PLAIN_LIBRARIES) $(BENCH_BUNDLE)/bench
 	$(Q)$(STRIP) -o $(BENCH_BUNDLE)/bench/libkernels.so $<
 	$(Q)$(STRIP) -o $(BENCH_BUNDLE)/lib/libruda.so.$(SOVERSION) $(LIBRUDA).$(SOVERSION)
