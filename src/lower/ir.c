@@ -213,6 +213,14 @@ LLVMValueRef ir_call(Lowering *l, const char *name, LLVMTypeRef result, LLVMValu
     return LLVMBuildCall2(l->builder, signature, function, args, count, "");
 }
 
+bool ir_is_named(LLVMValueRef value, const char *prefix) {
+    return strncmp(LLVMGetValueName2(value, &(size_t){0}), prefix, strlen(prefix)) == 0;
+}
+
+bool ir_calls(LLVMValueRef value, const char *prefix) {
+    return LLVMIsACallInst(value) && ir_is_named(LLVMGetCalledValue(value), prefix);
+}
+
 LLVMValueRef ir_overloaded(Lowering *l, const char *name, LLVMTypeRef *overloads, unsigned overload_count,
                            LLVMValueRef *args, unsigned count) {
     unsigned id = LLVMLookupIntrinsicID(name, strlen(name));
@@ -269,10 +277,12 @@ void ir_metadata(Lowering *l, LLVMValueRef instruction, const char *name, LLVMVa
 }
 
 // A loop's metadata starts with a reference to itself.
-void ir_loop_hint(Lowering *l, LLVMValueRef back_edge, const char *hint) {
+void ir_loop_hint(Lowering *l, LLVMValueRef back_edge, const char *hint, LLVMValueRef number) {
     static const char kind[] = "llvm.loop";
-    LLVMMetadataRef name = LLVMMDStringInContext2(l->context, hint, strlen(hint));
-    LLVMMetadataRef items[] = {LLVMTemporaryMDNode(l->context, NULL, 0), LLVMMDNodeInContext2(l->context, &name, 1)};
+    LLVMMetadataRef parts[] = {LLVMMDStringInContext2(l->context, hint, strlen(hint)),
+                               number ? LLVMValueAsMetadata(number) : NULL};
+    LLVMMetadataRef items[] = {LLVMTemporaryMDNode(l->context, NULL, 0),
+                               LLVMMDNodeInContext2(l->context, parts, number ? 2 : 1)};
     LLVMMetadataRef loop = LLVMMDNodeInContext2(l->context, items, COUNT_OF(items));
     LLVMMetadataReplaceAllUsesWith(items[0], loop);
     LLVMSetMetadata(back_edge, LLVMGetMDKindIDInContext(l->context, kind, sizeof kind - 1),

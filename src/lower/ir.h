@@ -63,6 +63,9 @@ void ir_count_end(Lowering *l, LLVMValueRef counter, uint64_t count);
 
 // Calls a function by name, declaring it from the arguments' types on first use.
 LLVMValueRef ir_call(Lowering *l, const char *name, LLVMTypeRef result, LLVMValueRef *args, unsigned count);
+// Whether a function's name starts with `prefix`; and whether `value` is a call of such a function.
+bool ir_is_named(LLVMValueRef value, const char *prefix);
+bool ir_calls(LLVMValueRef value, const char *prefix);
 // Calls an intrinsic. `overload` is the one type that completes its name, or NULL.
 LLVMValueRef ir_intrinsic(Lowering *l, const char *name, LLVMTypeRef overload, LLVMValueRef *args, unsigned count);
 LLVMValueRef ir_overloaded(Lowering *l, const char *name, LLVMTypeRef *overloads, unsigned overload_count,
@@ -71,12 +74,16 @@ LLVMValueRef ir_overloaded(Lowering *l, const char *name, LLVMTypeRef *overloads
 LLVMValueRef ir_asm(Lowering *l, const char *text, const char *constraints, LLVMTypeRef result, LLVMValueRef *args,
                     unsigned count);
 
+// Values of the attribute `memory`, as LLVM encodes them.
+enum { MEMORY_READS_ARGUMENT = 1, MEMORY_WRITES_ARGUMENT = 2, MEMORY_INACCESSIBLE_ONLY = 3 << 2 };
+
 unsigned ir_attribute_kind(const char *name);
 // `index` is LLVMAttributeFunctionIndex, or a parameter's position counted from 1. `holder` is a function or a call.
 void ir_attribute(Lowering *l, LLVMValueRef holder, LLVMAttributeIndex index, const char *name, uint64_t value);
 void ir_type_attribute(Lowering *l, LLVMAttributeIndex index, const char *name, LLVMTypeRef type);
 void ir_text_attribute(Lowering *l, LLVMAttributeIndex index, const char *name, const char *value);
 void ir_metadata(Lowering *l, LLVMValueRef instruction, const char *name, LLVMValueRef *items, unsigned count);
-void ir_loop_hint(Lowering *l, LLVMValueRef back_edge, const char *hint);
+// `number` may be NULL.
+void ir_loop_hint(Lowering *l, LLVMValueRef back_edge, const char *hint, LLVMValueRef number);
 
 #define IR_FUNCTION ((LLVMAttributeIndex)LLVMAttributeFunctionIndex)

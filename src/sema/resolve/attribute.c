@@ -21,6 +21,7 @@ static const AttributeInfo table[] = {
     [ATTRIBUTE_ALIGN] = {"align", ON_SHARED, "a `shared` declaration", "c", "(bytes)", false},
     [ATTRIBUTE_UNCHECKED] = {"unchecked", ON_FUNCTION, "a function", "", "", false},
     [ATTRIBUTE_FAST_MATH] = {"fast_math", ON_FUNCTION, "a function", "", "", false},
+    [ATTRIBUTE_INHERIT_FAST_MATH] = {"inherit_fast_math", ON_FUNCTION, "a function", "", "", false},
     [ATTRIBUTE_IN_PLACE] = {"in_place", ON_FUNCTION, "a function", "pp", "(parameter, parameter)", true},
     [ATTRIBUTE_UNITS] = {"units", ON_KERNEL, "a kernel", "c", "(count)", false},
     [ATTRIBUTE_CLUSTER] = {"cluster", ON_KERNEL, "a kernel", "ccc", "(x, y, z)", false},
@@ -83,7 +84,7 @@ static bool check_parameters(Resolver *resolver, const AstAttribute *attribute) 
 }
 
 static bool check_operator(Resolver *resolver, const AstExpr *name) {
-    static const char *const others[] = {"neg", "!", "[]", "for"};
+    static const char *const others[] = {"neg", "!", "[]", "for", "for.len", "for.at"};
     for (Operator op = OP_ADD; op <= OP_GE; op++)
         if (strcmp(name->literal.text, operator_text(op)) == 0)
             return true;
