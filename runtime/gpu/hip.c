@@ -68,7 +68,9 @@ typedef struct Search {
 } Search;
 
 static void try_file(Search *search, const char *file) {
-    if (search->library || (search->library = dlopen(file, RTLD_LAZY)) || search->is_broken)
+    if (!search->library)
+        search->library = dlopen(file, RTLD_LAZY);
+    if (search->library || search->is_broken)
         return;
     snprintf(search->problem, sizeof search->problem, "%s", dlerror());
     search->is_broken = file[0] == '/' || strncmp(search->problem, file, strlen(file)) != 0;

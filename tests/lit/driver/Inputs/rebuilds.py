@@ -20,7 +20,8 @@ class Project:
         self.module.parent.mkdir(parents=True)
         self.module.write_text("pub const ONE: i32 = 1;\n")
         (root / "k.rk").write_text("use inner::ONE;\nexport kernel run(x: &mut i32) { *x = ONE; }\n")
-        (root / "Makefile").write_text("all: $(subst $() ,\\ ,$(subst :,\\:,$(value OUT)))\n%.h:\n\t@sh compile\n-include k.d\n")
+        goal = "$(subst $() ,\\ ,$(subst :,\\:,$(value OUT)))"
+        (root / "Makefile").write_text(f"all: {goal}\n%.h:\n\t@sh compile\n-include k.d\n")
         escaped = output.replace("$", "$$").replace(" ", "$ ").replace(":", "$:")
         (root / "build.ninja").write_text(f"rule r\n command = sh compile\n depfile = k.d\nbuild {escaped}: r\n")
         (root / "compile").write_text('rudac k.rk --target cpu --emit header -I "$NAME" -o "$OUT" -MF k.d && : > ran\n')
