@@ -25,6 +25,9 @@ int main(void) {
     TRY(ruda_download(stream, &total, d_total, sizeof total));
     TRY(ruda_download(stream, kept, d_kept, total * sizeof *kept));
     printf("%d kept: %g %g %g ... %g\n", (int)total, kept[0], kept[1], kept[2], kept[total - 1]);
+    TRY(ruda_free(stream, d_x));
+    TRY(ruda_free(stream, d_kept));
+    TRY(ruda_free(stream, d_total));
     ruda_device_close(device);
     return 0;
 }

@@ -25,6 +25,8 @@ int main(void) {
     printf("total.rk ran on %s (%s).\n", info->name, info->model);
     printf("The sum of %d integers is %d; plain C says %d: %s\n", COUNT, sum, expected,
            sum == expected ? "correct" : "WRONG");
+    TRY(ruda_free(stream, d_x));
+    TRY(ruda_free(stream, d_sum));
     ruda_device_close(device);
     return sum != expected;
 }
