@@ -1,5 +1,5 @@
 // Declares each function of pairs.h as HIP does, or as the runtime does, and compares the numbers.
-#include "hip.c"
+#include "gpu/hip.c"
 
 #include <hip/hip_runtime_api.h>
 
