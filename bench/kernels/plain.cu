@@ -3,8 +3,10 @@
 #include <cub/block/block_reduce.cuh>
 #include <cuda_fp16.h>
 
-#define KERNEL(name) extern "C" __global__ void twin_##name
-#define BOUNDED(name, threads) extern "C" __global__ void __launch_bounds__(threads) twin_##name
+// From CUDA 13, nvcc hides a kernel's symbol unless told otherwise.
+#define EXPORTED extern "C" __attribute__((visibility("default"))) __global__
+#define KERNEL(name) EXPORTED void twin_##name
+#define BOUNDED(name, threads) EXPORTED void __launch_bounds__(threads) twin_##name
 #define SLICE(T, name) T *__restrict__ name, size_t name##_len
 
 constexpr size_t HEAD = 64;
