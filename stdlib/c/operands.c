@@ -111,10 +111,12 @@ ruda_status check_no_flags(ruda_stream *stream, const char *function, unsigned f
                             flags);
 }
 
-static ruda_status check_vector(ruda_stream *stream, const char *function, const char *name, const ruda_tensor *tensor) {
+static ruda_status check_vector(ruda_stream *stream, const char *function, const char *name,
+                                const ruda_tensor *tensor) {
     if (tensor->rank == 1 && tensor->shape[0] >= 0 && (tensor->shape[0] <= 1 || tensor->strides[0] == 1))
         return RUDA_OK;
-    return ruda_stream_fail(stream, RUDA_ERROR_INVALID_ARGUMENT, "%s needs %s to have rank 1 and stride 1", function, name);
+    return ruda_stream_fail(stream, RUDA_ERROR_INVALID_ARGUMENT, "%s needs %s to have rank 1 and stride 1", function,
+                            name);
 }
 
 ruda_status check_segments(ruda_stream *stream, const char *function, const ruda_tensor *in, const ruda_tensor *offsets,

@@ -76,8 +76,10 @@ static ruda_status find_truth(Call call, bool is_all) {
     return truths[call.in.dtype](OPERANDS(&call), mask, is_all);
 }
 
-static ruda_status reduce(ruda_stream *stream, ruda_op op, const ruda_tensor *in, const ruda_tensor *out, route_Along along) {
-    Call call = {stream, op, in->dtype, tensor_as(in, dtype_shared(in->dtype)), tensor_as(out, dtype_shared(out->dtype)), along};
+static ruda_status reduce(ruda_stream *stream, ruda_op op, const ruda_tensor *in, const ruda_tensor *out,
+                          route_Along along) {
+    Call call = {
+        stream, op, in->dtype, tensor_as(in, dtype_shared(in->dtype)), tensor_as(out, dtype_shared(out->dtype)), along};
     switch (op) {
     case RUDA_SUM:
     case RUDA_PROD:

@@ -61,14 +61,14 @@ static ruda_status check(ruda_stream *stream, const char *function, ruda_op op, 
                                 op_name(op));
     TRY(check_operands(stream, function, op, in, out));
     if (flags & ~(unsigned)(RUDA_SCAN_EXCLUSIVE | RUDA_SCAN_REVERSE))
-        return ruda_stream_fail(
-            stream, RUDA_ERROR_INVALID_ARGUMENT,
-            "%s takes the flags RUDA_SCAN_EXCLUSIVE and RUDA_SCAN_REVERSE, but was given %#x", function, flags);
+        return ruda_stream_fail(stream, RUDA_ERROR_INVALID_ARGUMENT,
+                                "%s takes the flags RUDA_SCAN_EXCLUSIVE and RUDA_SCAN_REVERSE, but was given %#x",
+                                function, flags);
     return RUDA_OK;
 }
 
-static ruda_status scan(ruda_stream *stream, ruda_op op, const ruda_tensor *in, const ruda_tensor *out, route_Along along,
-                        unsigned flags) {
+static ruda_status scan(ruda_stream *stream, ruda_op op, const ruda_tensor *in, const ruda_tensor *out,
+                        route_Along along, unsigned flags) {
     Call call = {.stream = stream,
                  .op = op,
                  .dtype = in->dtype,
