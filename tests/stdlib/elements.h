@@ -13,6 +13,13 @@ static inline bool one_in(Random *random, int n) {
     return random_between(random, 1, n) == 1;
 }
 
+static inline uint32_t *random_words(Random *random, size_t count) {
+    uint32_t *words = malloc((count + 1) * sizeof *words);
+    for (size_t i = 0; i < count; i++)
+        words[i] = (uint32_t)random_bits(random);
+    return words;
+}
+
 static inline bool is_float(ruda_dtype dtype) {
     return dtype >= RUDA_F16;
 }

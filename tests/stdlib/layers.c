@@ -4,13 +4,6 @@
 
 static const size_t COUNTS[] = {0, 1, 31, 1000, 4097, 100003};
 
-static uint32_t *random_words(Random *random, size_t count) {
-    uint32_t *words = malloc((count + 1) * sizeof *words);
-    for (size_t i = 0; i < count; i++)
-        words[i] = (uint32_t)random_bits(random);
-    return words;
-}
-
 static size_t count_of(int round) {
     return COUNTS[round] * (device_is_gpu() && COUNTS[round] > 4000 ? 101 : 1);
 }

@@ -5,13 +5,6 @@
 
 #include <math.h>
 
-static uint32_t *random_words(Random *random, size_t count) {
-    uint32_t *words = malloc((count + 1) * sizeof *words);
-    for (size_t i = 0; i < count; i++)
-        words[i] = (uint32_t)random_bits(random);
-    return words;
-}
-
 // What `Hash` of scan_custom.rk works on, here and on the device.
 typedef struct {
     uint32_t *input, *keys, *device_keys;
