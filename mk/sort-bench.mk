@@ -4,19 +4,23 @@
 CCCL ?= $(wildcard $(CONDA_PREFIX)/include/cccl)
 
 SORT_BENCH := $(BUILD)/bench/sort
+SORT_BENCH_OBJECTS := $(patsubst %.cu,$(BUILD)/obj/%.o,$(wildcard bench/sort/*.cu))
 SORT_BENCH_SCRIPTS := $(patsubst bench/sort/%,$(SORT_BENCH)/%,bench/sort/run $(wildcard bench/sort/*.py))
 
-$(BUILD)/obj/bench/sort/%.o: bench/sort/%.cu $(BUILD)/gen/bench/sort/compared.h
+$(BUILD)/obj/bench/sort/against_cub.o: $(BUILD)/gen/bench/sort/compared.h
+$(SORT_BENCH_OBJECTS): $(BUILD)/obj/%.o: %.cu
 	$(call step,NVCC)
 	$(Q)$(NVCC) -O2 -std=c++17 -arch=$(CUDA_ARCH) $(addprefix -I,$(CCCL)) -Iruntime/include -Istdlib/include \
 	    -I$(BUILD)/gen/bench/sort -MMD -MP -c $< -o $@
 
-$(SORT_BENCH)/against_cub: $(addprefix $(BUILD)/obj/bench/sort/,against_cub.o peer.o) \
-    $(BUILD)/gen/bench/sort/compared.o | $(LIBRUDASTD)
+$(SORT_BENCH)/against_cub: $(SORT_BENCH_OBJECTS) $(BUILD)/gen/bench/sort/compared.o | $(LIBRUDASTD)
 	$(call step,LINK)
 	$(Q)$(NVCC) -arch=$(CUDA_ARCH) $^ -o $@ -L$(BUILD)/lib -lrudastd -lruda -Xlinker -rpath,'$$ORIGIN/../../lib'
 
-$(SORT_BENCH_SCRIPTS): $(BUILD)/%: %
+$(SORT_BENCH_SCRIPTS): $(BUILD)/%: % | $(SORT_BENCH)/binding.py
+	$(COPY)
+
+$(SORT_BENCH)/binding.py: bench/binding.py
 	$(COPY)
 
 .PHONY: bench-sort bench-sort-cpu

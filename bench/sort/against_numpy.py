@@ -6,17 +6,13 @@ It prints a line of CSV for each case: group, case, our microseconds, NumPy's.
 import sys
 import timeit
 from collections.abc import Callable
-from typing import Any
 
 import numpy as np
-from binding import UNSORTED, Library, view
+from binding import UNSORTED, Library
+from binding import of_array as of
 
 LIBRARY = Library(sys.argv[1], "cpu")
 ELEMENTS = 1 << 22
-
-
-def of(array: Any) -> Any:
-    return view(array.ctypes.data, array.dtype, array.shape, [stride // array.itemsize for stride in array.strides])
 
 
 def report(name: str, ours: Callable[[], object], theirs: Callable[[], object]) -> None:

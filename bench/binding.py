@@ -32,6 +32,10 @@ def view(address: int, dtype: object, shape: Sequence[int], strides: Sequence[in
     return ctypes.byref(Tensor(address, code, len(shape), tuple(shape), tuple(strides)))
 
 
+def of_array(array: Any) -> Any:
+    return view(array.ctypes.data, array.dtype, array.shape, [stride // array.itemsize for stride in array.strides])
+
+
 class Library:
     def __init__(self, path: str, device_name: str, native_stream: int | None = None) -> None:
         self.functions = ctypes.CDLL(path)
