@@ -16,6 +16,7 @@ typedef struct {
     Layout layout;
     int axis;
     Form form;
+    bool is_plain; // `form` is given, every bit counts, and the outputs lie as the input does
     bool descending, is_in_place;
     unsigned low, high; // a range of bits, unless `high` is 0
     const int64_t *offsets;
@@ -23,9 +24,10 @@ typedef struct {
     Operand keys, keys_out, values, values_out;
 } Case;
 
-static Operand operand_like(Random *random, const View *in, ruda_dtype dtype, bool is_input) {
-    Operand operand = {.view = *in};
-    random_strides(random, &operand.view, false);
+static Operand operand_like(Random *random, const Case *c, ruda_dtype dtype, bool is_input) {
+    Operand operand = {.view = c->layout.in};
+    if (!c->is_plain)
+        random_strides(random, &operand.view, false);
     if (is_input)
         operand.host = random_elements(random, dtype, operand.view.span, ANY_BITS);
     operand.buffer = place_view(&operand.view, dtype, operand.host);
@@ -100,18 +102,18 @@ static void place_operands(Random *random, Case *c, ruda_dtype dtype, Fill fill)
     ruda_dtype carried = c->form == PAIRS ? (ruda_dtype)random_between(random, RUDA_U8, RUDA_F64) : RUDA_I64;
     c->keys = (Operand){*in, NULL, random_elements(random, dtype, in->span, fill)};
     c->keys.buffer = place_view(&c->keys.view, dtype, c->keys.host);
-    c->values = operand_like(random, in, carried, true);
-    c->keys_out = c->is_in_place ? c->keys : operand_like(random, in, dtype, false);
-    c->values_out = c->is_in_place ? c->values : operand_like(random, in, carried, false);
+    c->values = operand_like(random, c, carried, true);
+    c->keys_out = c->is_in_place ? c->keys : operand_like(random, c, dtype, false);
+    c->values_out = c->is_in_place ? c->values : operand_like(random, c, carried, false);
 }
 
 // `c` has its input's view, its axis and any offsets.
 static void check_case(Random *random, Case c, ruda_dtype dtype, Fill fill) {
     const ruda_tensor *in = &c.layout.in.tensor;
-    c.form = (Form)random_between(random, 0, FORM_COUNT - 1);
+    c.form = c.is_plain ? c.form : (Form)random_between(random, 0, FORM_COUNT - 1);
     c.descending = one_in(random, 2);
     c.is_in_place = one_in(random, 3);
-    if (!is_float(dtype) && !c.offsets && (c.form == KEYS || c.form == PAIRS) && one_in(random, 2)) {
+    if (!is_float(dtype) && !c.offsets && !c.is_plain && (c.form == KEYS || c.form == PAIRS) && one_in(random, 2)) {
         c.high = (unsigned)random_between(random, 1, (int64_t)(8 * ruda_dtype_size(dtype)));
         c.low = (unsigned)random_between(random, 0, c.high - 1);
     }
@@ -179,17 +181,53 @@ TEST_LOOP(long_rows, FILL_COUNT) {
     }
 }
 
-TEST_LOOP(segments_of_every_length, 8) {
+static Case plain(Case c, Form form) {
+    c.is_plain = true;
+    c.form = form;
+    return c;
+}
+
+// Plain `cpu` sorts these by a network and by merges, which must keep zeros and NaNs in their order.
+TEST_LOOP(keys_alone, FILL_COUNT) {
+    static const ruda_dtype dtypes[] = {RUDA_F32, RUDA_F64, RUDA_I32, RUDA_U64, RUDA_F16, RUDA_I8};
+    static const int64_t lengths[] = {20, 64, 65, 500, 4096, 4097, 12300, 66001};
+    Random random = {1950 + _i};
+    bool is_emulated = !device_is_gpu() && strchr(device_name, ':');
+    for (size_t i = 0; i < LENGTH(lengths) * LENGTH(dtypes); i++) {
+        int64_t length = lengths[i / LENGTH(dtypes)];
+        if (!is_emulated || (length < 5000 && one_in(&random, 12)))
+            check_case(&random, plain(rows_of(length < 5000 ? 2 : 1, length), KEYS), dtypes[i % LENGTH(dtypes)],
+                       (Fill)_i);
+    }
+}
+
+// Between passes the keys rest in the indices' memory, whether that has gaps or not.
+TEST_LOOP(indices_alone, 6) {
+    enum { ROWS = 2, LEN = 4500 };
+    Random random = {1975 + _i};
+    Case c = plain(rows_of(ROWS, LEN), ONLY_INDICES);
+    if (_i / 2 == 1)
+        c.layout.in = (View){{.rank = 2, .shape = {ROWS, LEN}, .strides = {1, ROWS}}, 0, (int64_t)ROWS * LEN};
+    if (_i / 2 == 2)
+        c.layout.in = (View){{.rank = 2, .shape = {ROWS, LEN}, .strides = {LEN + 1, 1}}, 0, (ROWS * LEN) + 1};
+    check_case(&random, c, _i % 2 ? RUDA_F64 : RUDA_F32, ANY_BITS);
+}
+
+TEST_LOOP(segments_of_every_length, 11) {
     Random random = {2000 + _i};
     int64_t total = device_is_gpu() ? 400000 : 14000, count = 0, *offsets = malloc(total * sizeof *offsets);
-    int64_t most_bits = _i % 4 == 0 ? 4 : 13 + (3 * device_is_gpu());
+    int64_t most_bits = _i == 0 || _i == 4 ? 4 : 13 + (3 * device_is_gpu());
     for (int64_t at = _i % 2 ? 0 : 5; at <= total && count < total; count++) {
         offsets[count] = at;
-        at += random_between(&random, 0, INT64_C(1) << random_between(&random, 0, most_bits));
+        at += _i >= 8 && count == 3 ? 5000
+                                    : random_between(&random, 0, INT64_C(1) << random_between(&random, 0, most_bits));
     }
     Case c = {.layout.in = {{.rank = 1, .shape = {total}, .strides = {1}}, 0, total}, .offsets = offsets};
     c.offset_count = count;
-    check_case(&random, c, any_dtype(&random), (Fill)(_i % FILL_COUNT));
+    if (_i < 8)
+        check_case(&random, c, any_dtype(&random), (Fill)(_i % FILL_COUNT));
+    else
+        check_case(&random, plain(c, _i == 10 ? ONLY_INDICES : KEYS), RUDA_F32, _i == 9 ? FEW_VALUES : ANY_BITS);
     free(offsets);
 }
 

@@ -42,7 +42,7 @@ static const size_t counts[] = {0, 1, 2, 127, 129, 1280, 1281, 5000, 36000};
 static const uint32_t noises[] = {0, 0, 40, 32768, 65536};
 
 static size_t count_for(size_t i) {
-    return counts[i] * (device_is_gpu() && counts[i] > 2000 ? 13 : 1);
+    return counts[i] * (device_is_gpu() && counts[i] > 2000 ? 37 : 1);
 }
 
 TEST_LOOP(a_comparison_sorts_stably_and_any_other_permutes, LENGTH(noises)) {
