@@ -158,18 +158,26 @@ ruda_status ruda_target_choose(const ruda_device *device, const ruda_module *mod
 
 typedef enum { ORDER_RISING, ORDER_REVERSE, ORDER_RANDOM } StartOrder;
 
-ruda_status ruda_order_from_environment(StartOrder *order);
 // The ruda that starts at `turn`. Each `seed` gives another random order.
 uint64_t ruda_order_at(StartOrder order, uint64_t turn, uint64_t rudas, uint64_t seed);
+
+// settings.c
+
+typedef struct {
+    unsigned threads, level; // RUDA_LEVEL_*
+    StartOrder order;
+} CpuSettings;
+
+ruda_status ruda_cpu_settings(CpuSettings *settings);
 
 // workers.c: the CPU's threads.
 
 typedef struct Pool Pool;
 
 enum { SHARED_ALIGNMENT = 1024 };
-Pool *ruda_pool_create(unsigned cores, size_t shared_bytes, StartOrder order);
+Pool *ruda_pool_create(CpuSettings settings, size_t shared_bytes);
 void ruda_pool_destroy(Pool *pool);
 // Returns when every ruda has run, or false when memory ran out.
-bool ruda_pool_run(Pool *pool, const ruda_function *function, const Launch *launch);
+bool ruda_pool_run(Pool *pool, ruda_function *function, const Launch *launch);
 
 #endif

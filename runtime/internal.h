@@ -119,8 +119,9 @@ struct ruda_function {
     ruda_device *device;
     void *handle;
     uint32_t static_shared_bytes, extra_shared_bytes, required_units, max_units, cluster[3], stack_bytes;
-    bool overlaps;                // it waits for the kernel ahead of it by itself
-    atomic_bool has_large_shared; // CUDA has been asked for more than its default
+    bool overlaps;                      // it waits for the kernel ahead of it by itself
+    atomic_bool has_large_shared;       // CUDA has been asked for more than its default
+    _Atomic(uint64_t) ruda_nanoseconds; // on the CPU, the most that one has lately taken; 0 at first
     char name[];
 };
 

@@ -2,7 +2,6 @@
 //
 // Work is done before the call that queues it returns, under the stream's lock. So a stream needs no state of its own,
 // there is never anything to wait for, and an event is a time.
-#include <sched.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -135,17 +134,12 @@ static uint64_t system_value(int name, uint64_t otherwise) {
     return value > 0 ? (uint64_t)value : otherwise;
 }
 
-static unsigned usable_cores(void) {
-    cpu_set_t cores;
-    if (sched_getaffinity(0, sizeof cores, &cores) == 0)
-        return (unsigned)CPU_COUNT(&cores);
-    return (unsigned)system_value(_SC_NPROCESSORS_ONLN, 1); // more than a cpu_set_t holds
-}
-
 static ruda_status describe(ruda_device *device) {
     int width = device->ordinal;
     if (width != 0 && width != 32 && width != 64)
         return ruda_fail(RUDA_ERROR_NO_DEVICE, "There is no cpu:%d: the CPU's planes are 32 or 64 wide.", width);
+    CpuSettings settings;
+    TRY(ruda_cpu_settings(&settings));
     bool native = width == 0;
     ruda_device_info *info = &device->info;
     if (native)
@@ -155,7 +149,7 @@ static ruda_status describe(ruda_device *device) {
     info->memory_bytes = system_value(_SC_PHYS_PAGES, 0) * system_value(_SC_PAGESIZE, 0);
     info->l2_bytes = native ? system_value(_SC_LEVEL2_CACHE_SIZE, EMULATED_L2_BYTES) : EMULATED_L2_BYTES;
     info->plane_dim = native ? 32 : (uint64_t)width;
-    info->multiprocessors = native ? usable_cores() : EMULATED_MULTIPROCESSORS;
+    info->multiprocessors = native ? settings.threads : EMULATED_MULTIPROCESSORS;
     info->max_units_per_ruda = MAX_UNITS;
     info->max_units_per_multiprocessor = MAX_UNITS_PER_MULTIPROCESSOR;
     info->max_shared_bytes = MAX_SHARED_BYTES;
@@ -167,9 +161,9 @@ static ruda_status describe(ruda_device *device) {
 }
 
 static ruda_status attach(ruda_device *device) {
-    StartOrder order;
-    TRY(ruda_order_from_environment(&order));
-    device->vendor = ruda_pool_create(usable_cores(), MAX_SHARED_BYTES, order);
+    CpuSettings settings;
+    TRY(ruda_cpu_settings(&settings));
+    device->vendor = ruda_pool_create(settings, MAX_SHARED_BYTES);
     return device->vendor ? RUDA_OK : ruda_no_host_memory();
 }
 

@@ -1,7 +1,7 @@
 // Running a launch on the CPU's cores.
 //
-// The thread that launches starts on the rudas at once, and wakes helpers, which join while there are rudas left. It
-// waits only for those that joined, so a tiny launch waits for nobody. Workers claim runs of rudas in their order and
+// The thread that launches starts on the rudas at once. Unless it expects to be done soon, it wakes helpers, which join
+// while there are rudas left; it waits only for those that joined. Workers claim runs of rudas in their order and
 // finish each ruda before the next: the earliest unfinished ruda is always running, so waiting for one cannot deadlock.
 #include <sched.h>
 #include <semaphore.h>
@@ -17,16 +17,21 @@ enum { FRAME_ALIGNMENT = 64, CACHE_LINE = 64, SMALLEST_FRAME_BLOCK = 64 << 10 };
 // A run should take about this long: claiming then costs little, and rudas that wait for each other go one at a time.
 enum { SHORT_RUN_NANOSECONDS = 10000, LONG_RUN_NANOSECONDS = 40000 };
 
+// Less work than this is over before a helper has woken.
+enum { SHARED_JOB_NANOSECONDS = 40000 };
+// With so many rudas for each thread, little is lost by timing the first alone.
+enum { MANY_RUDAS = 16 };
+
 // One launch. It lives on the stack of the thread that made it.
 typedef struct Job {
     _Alignas(CACHE_LINE) _Atomic(uint64_t) next_ruda;
     _Alignas(CACHE_LINE) struct Job *next;
-    ruda_cpu_entry entry;
+    Pool *pool;
     const Launch *launch;
     uint64_t rudas, seed;
-    StartOrder order;
     uint32_t static_shared_bytes, stack_bytes;
     unsigned cores;
+    bool is_published; // helpers may join; set before any does
     atomic_bool failed;
     bool owner_waits; // this and `helpers` are under the pool's lock
     unsigned helpers;
@@ -48,6 +53,8 @@ typedef struct Worker {
     Stack stack;
     FrameBlock *frames;
     size_t frames_used;
+    uint32_t following;
+    uint64_t ruda_nanoseconds; // the mean in this job
     _Alignas(SHARED_ALIGNMENT) char shared[];
 } Worker;
 
@@ -58,10 +65,10 @@ struct Pool {
     size_t worker_bytes;
     Job *jobs;
     Worker *spare_workers;
-    StartOrder order;
+    CpuSettings settings;
     uint64_t launches;
     bool closing;
-    unsigned cores, started, asleep;
+    unsigned started, asleep;
     pthread_t threads[];
 };
 
@@ -103,9 +110,13 @@ void *ruda_cpu_alloc(const ruda_cpu_context *context, uint64_t bytes) {
     return memory;
 }
 
+static void ask_for_help(Job *job);
+
 void ruda_cpu_yield(void) {
     if (running && running->job->failed)
         abandon(running); // the ruda waited for may never finish
+    if (running)
+        ask_for_help(running->job);
     sched_yield();
 }
 
@@ -117,9 +128,13 @@ static void run_consecutive(Worker *worker, uint64_t first, uint64_t count) {
     pos[0] = (uint32_t)(first % context->count[0]);
     pos[1] = (uint32_t)(row % context->count[1]);
     pos[2] = (uint32_t)(row / context->count[1]);
-    while (count--) {
+    while (count > 0) {
+        uint32_t offered = (uint32_t)min_u64(count, context->count[0] - pos[0]) - 1;
+        worker->following = offered;
         worker->frames_used = 0;
-        job->entry(job->launch->args, context);
+        job->launch->cpu_entry(job->launch->args, context);
+        pos[0] += offered - worker->following;
+        count -= 1 + offered - worker->following;
         for (int axis = 0; axis < 3 && ++pos[axis] == context->count[axis]; axis++)
             pos[axis] = 0;
     }
@@ -127,12 +142,13 @@ static void run_consecutive(Worker *worker, uint64_t first, uint64_t count) {
 
 static void run_rudas(Worker *worker, uint64_t first, uint64_t count) {
     const Job *job = worker->job;
-    if (job->order == ORDER_RISING) {
+    StartOrder order = job->pool->settings.order;
+    if (order == ORDER_RISING) {
         run_consecutive(worker, first, count);
         return;
     }
     for (uint64_t turn = first; turn < first + count; turn++)
-        run_consecutive(worker, ruda_order_at(job->order, turn, job->rudas, job->seed), 1);
+        run_consecutive(worker, ruda_order_at(order, turn, job->rudas, job->seed), 1);
 }
 
 static uint64_t next_run_length(uint64_t length, uint64_t nanoseconds) {
@@ -141,21 +157,29 @@ static uint64_t next_run_length(uint64_t length, uint64_t nanoseconds) {
     return nanoseconds > LONG_RUN_NANOSECONDS ? divide_up(length, 2) : length;
 }
 
+static bool is_worth_sharing(uint64_t rudas, uint64_t ruda_nanoseconds) {
+    return ruda_nanoseconds > SHARED_JOB_NANOSECONDS / rudas;
+}
+
 static void claim_rudas(Worker *worker) {
     Job *job = worker->job;
     if (job->cores == 1) {
         run_rudas(worker, 0, job->rudas);
         return;
     }
-    uint64_t length = 1, before = ruda_nanoseconds();
+    uint64_t length = 1, done = 0, start = ruda_nanoseconds(), before = start;
     while (!job->failed) {
         uint64_t first = atomic_fetch_add_explicit(&job->next_ruda, length, memory_order_relaxed);
         if (first >= job->rudas)
             return;
         length = min_u64(length, job->rudas - first);
         run_rudas(worker, first, length);
-        uint64_t now = ruda_nanoseconds(), fair_share = (job->rudas - first - length) / job->cores;
-        length = max_u64(1, min_u64(next_run_length(length, now - before), fair_share / 2));
+        uint64_t now = ruda_nanoseconds(), left = job->rudas - first - length;
+        done += length;
+        worker->ruda_nanoseconds = divide_up(now - start, done);
+        if (left > 1 && now - start > SHORT_RUN_NANOSECONDS && is_worth_sharing(left, worker->ruda_nanoseconds))
+            ask_for_help(job);
+        length = max_u64(1, min_u64(next_run_length(length, now - before), left / job->cores / 2));
         before = now;
     }
 }
@@ -176,7 +200,10 @@ static void work(Worker *worker, Job *job) {
         .shared = worker->shared,
         .dynamic_shared = worker->shared + round_up(job->static_shared_bytes, SHARED_ALIGNMENT),
         .worker = worker,
+        .following = &worker->following,
+        .level = job->pool->settings.level,
     };
+    worker->ruda_nanoseconds = 0;
     running = worker;
     if (!ruda_stack_run(&worker->stack, job->stack_bytes, run_until_abandoned, worker))
         job->failed = true;
@@ -225,7 +252,7 @@ static void call_helper(Pool *pool) {
     if (pool->asleep) {
         pool->asleep--;
         sem_post(&pool->wake);
-    } else if (pool->started + 1 < pool->cores) {
+    } else if (pool->started + 1 < pool->settings.threads) {
         start_helper(pool);
     }
 }
@@ -270,11 +297,17 @@ static void *helper_main(void *argument) {
     return NULL;
 }
 
-static void publish(Pool *pool, Job *job) {
+static void ask_for_help(Job *job) {
+    if (job->is_published || job->cores == 1)
+        return;
+    Pool *pool = job->pool;
+    job->is_published = true;
     sem_init(&job->finished, 0, 0);
+    pthread_mutex_lock(&pool->lock);
     job->next = pool->jobs;
     pool->jobs = job;
     call_helper(pool);
+    pthread_mutex_unlock(&pool->lock);
 }
 
 // Takes the job off the list, and lets go of the lock while its helpers finish.
@@ -292,41 +325,48 @@ static void withdraw(Pool *pool, Job *job) {
     sem_destroy(&job->finished);
 }
 
-bool ruda_pool_run(Pool *pool, const ruda_function *function, const Launch *launch) {
-    Job job = {.entry = launch->cpu_entry,
+// A kernel's rudas take longer in some launches than in others, so a long time is forgotten only by degrees.
+static void work_as_owner(Worker *worker, Job *job, ruda_function *function) {
+    uint64_t expected = atomic_load_explicit(&function->ruda_nanoseconds, memory_order_relaxed);
+    if (expected ? is_worth_sharing(job->rudas, expected) : job->rudas < (uint64_t)MANY_RUDAS * job->cores)
+        ask_for_help(job);
+    work(worker, job);
+    if (worker->ruda_nanoseconds)
+        atomic_store_explicit(&function->ruda_nanoseconds, max_u64(worker->ruda_nanoseconds, expected - (expected / 4)),
+                              memory_order_relaxed);
+}
+
+bool ruda_pool_run(Pool *pool, ruda_function *function, const Launch *launch) {
+    Job job = {.pool = pool,
                .launch = launch,
-               .order = pool->order,
                .static_shared_bytes = function->static_shared_bytes,
                .stack_bytes = function->stack_bytes};
     job.rudas = (uint64_t)launch->count.x * launch->count.y * launch->count.z;
-    job.cores = (unsigned)min_u64(pool->cores, job.rudas);
+    job.cores = (unsigned)min_u64(pool->settings.threads, job.rudas);
 
     pthread_mutex_lock(&pool->lock);
     job.seed = pool->launches++;
     Worker *worker = take_worker(pool);
     if (worker) {
-        if (job.cores > 1)
-            publish(pool, &job);
         pthread_mutex_unlock(&pool->lock);
-        work(worker, &job);
+        work_as_owner(worker, &job, function);
         pthread_mutex_lock(&pool->lock);
         return_worker(pool, worker);
-        if (job.cores > 1)
+        if (job.is_published)
             withdraw(pool, &job);
     }
     pthread_mutex_unlock(&pool->lock);
     return worker && !job.failed;
 }
 
-Pool *ruda_pool_create(unsigned cores, size_t shared_bytes, StartOrder order) {
-    Pool *pool = calloc(1, sizeof *pool + cores * sizeof *pool->threads);
+Pool *ruda_pool_create(CpuSettings settings, size_t shared_bytes) {
+    Pool *pool = calloc(1, sizeof *pool + settings.threads * sizeof *pool->threads);
     if (!pool)
         return NULL;
     pthread_mutex_init(&pool->lock, NULL);
     sem_init(&pool->wake, 0, 0);
     pool->process = getpid();
-    pool->cores = cores;
-    pool->order = order;
+    pool->settings = settings;
     // Aligning the dynamic part can leave a gap.
     pool->worker_bytes = sizeof(Worker) + round_up(shared_bytes, SHARED_ALIGNMENT) + SHARED_ALIGNMENT;
     return pool;

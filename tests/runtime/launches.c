@@ -4,6 +4,7 @@
 #include <sched.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -193,6 +194,68 @@ TEST(the_environment_sets_the_order_of_rudas) {
     ck_assert(rises > TURNS * 2 / 5 && rises < TURNS * 3 / 5);
     setenv("RUDA_CPU_ORDER", "backwards", 1);
     FAILS(ruda_device_open("cpu", &device), RUDA_ERROR_INVALID_ARGUMENT, "RUDA_CPU_ORDER is `backwards`");
+}
+
+static uint64_t thread_count(void) {
+    struct stat tasks;
+    ck_assert_int_eq(stat("/proc/self/task", &tasks), 0);
+    return tasks.st_nlink - 2;
+}
+
+// Each ruda waits until `value` of them have started, which takes as many threads.
+static void meet_others(const Args *args, const ruda_cpu_context *context) {
+    (void)context;
+    __atomic_fetch_add(args->data, 1, __ATOMIC_RELAXED);
+    while (__atomic_load_n(args->data, __ATOMIC_RELAXED) < args->value)
+        ruda_cpu_yield();
+}
+
+TEST(the_environment_sets_the_number_of_threads) {
+    uint64_t started = 0;
+    setenv("RUDA_CPU_THREADS", "5", 1);
+    open_kind(KIND_CPU);
+    ck_assert_uint_eq(ruda_device_describe(device)->multiprocessors, 5);
+    OK(launch(stream, rudas(5), (Args){meet_others, &started, .value = 5}));
+    close_device();
+    static const char *const WRONG[] = {"0", "-1", "two", "2x", "1025", "99999999999999999999"};
+    for (size_t i = 0; i < sizeof WRONG / sizeof *WRONG; i++) {
+        setenv("RUDA_CPU_THREADS", WRONG[i], 1);
+        FAILS(ruda_device_open("cpu", &device), RUDA_ERROR_INVALID_ARGUMENT, "must be a number from 1 to 1024");
+    }
+}
+
+// The machine may hold up any one launch for long enough to seem large.
+TEST(a_small_launch_starts_no_thread) {
+    bool stayed_alone = false;
+    setenv("RUDA_CPU_THREADS", "2", 1);
+    for (int attempt = 0; attempt < 50 && !stayed_alone; attempt++) {
+        open_kind(KIND_CPU);
+        uint64_t before = thread_count();
+        OK(launch(stream, rudas(40), (Args){.body = nothing}));
+        OK(launch(stream, rudas(4), (Args){.body = nothing}));
+        stayed_alone = thread_count() == before;
+        close_device();
+    }
+    ck_assert(stayed_alone);
+}
+
+static void note_level(const Args *args, const ruda_cpu_context *context) {
+    *args->data = context->level;
+}
+
+TEST(the_environment_sets_the_level_of_instructions) {
+    uint64_t level = 7;
+    unsetenv("RUDA_CPU_LEVEL");
+    for (int is_told = 0; is_told < 2; is_told++) {
+        open_kind(KIND_CPU);
+        OK(launch(stream, rudas(1), (Args){note_level, &level, .value = 0}));
+        ck_assert_uint_eq(level,
+                          !is_told && __builtin_cpu_supports("x86-64-v3") ? RUDA_LEVEL_AVX2 : RUDA_LEVEL_BASELINE);
+        close_device();
+        setenv("RUDA_CPU_LEVEL", "baseline", 1);
+    }
+    setenv("RUDA_CPU_LEVEL", "sse", 1);
+    FAILS(ruda_device_open("cpu", &device), RUDA_ERROR_INVALID_ARGUMENT, "RUDA_CPU_LEVEL is `sse`");
 }
 
 TEST(a_ruda_with_no_memory_fails_the_launch_and_frees_its_waiters) {

@@ -72,6 +72,9 @@ typedef struct ruda_image {
     uint64_t slot;
 } ruda_image;
 
+/* Any x86-64; and x86-64-v3, which has AVX2, FMA and F16C. */
+enum { RUDA_LEVEL_BASELINE = 0, RUDA_LEVEL_AVX2 = 1 };
+
 /* What generated CPU code knows about the ruda that it runs. */
 typedef struct ruda_cpu_context {
     uint32_t pos[3], count[3], dim[3]; /* x, y, z */
@@ -80,6 +83,8 @@ typedef struct ruda_cpu_context {
     void *dynamic_shared;              /* dynamic_shared_bytes more, likewise */
     uint64_t shared_stride;            /* in a cluster, the bytes from one ruda's `shared` to the next's; else 0 */
     void *worker;                      /* the runtime's own */
+    uint64_t level;                    /* RUDA_LEVEL_*: the instructions that may be used */
+    uint32_t *following;               /* so many rudas after this one along x may be run too: then set it to 0 */
 } ruda_cpu_context;
 
 /* Runs every unit of one ruda to its end. `args` is the buffer given to ruda_call_launch, which all workers read.
