@@ -12,7 +12,7 @@ LEVEL_SUITES += $(BUILD)/tests/run/language/random-O0
 DEVICE_SUITES := $(RUN_SUITES) $(STDLIB_SUITES)
 
 GPU_DEVICES ?= cuda:0 hip:0
-CPU_DEVICES := cpu cpu:32 cpu:64 cpu+reverse cpu:32+reverse cpu:64+random
+CPU_DEVICES := cpu cpu:32 cpu:64 cpu+baseline cpu:64+baseline cpu+reverse cpu:32+reverse cpu:64+random
 DEVICES ?= $(CPU_DEVICES) $(if $(SIMULATED),$(filter-out hip:%,$(GPU_DEVICES)) $(SIMULATED),$(GPU_DEVICES))
 RUN_SUITES_ON = LIT_PATHS='$(abspath $(BUILD)):$(LLVM_BINDIR)' SIMULATE='$(SIMULATE)' tests/support/run-suites
 
@@ -88,3 +88,11 @@ bundle: $(BUNDLED:.$(SOVERSION)=)
 	$(Q)for file in $(BUNDLED:$(BUILD)/%=%); do $(STRIP) -o $(BUNDLE)/$$file $(BUILD)/$$file || exit; done
 	$(Q)cp tests/support/run-suites $(BUNDLE) && cp tests/support/run-bundle $(BUNDLE)/run
 	@echo "Copy $(BUNDLE) ($$(du -sh $(BUNDLE) | cut -f1)) to the GPU machine, and start its \`run\` script there."
+
+# These use every kind of code that has a form for AVX2, and are quick enough to emulate.
+OLD_CPU_SUITES ?= run/units/lanes run/units/planes run/units/barriers run/numbers/defined run/language/random \
+    run/host/host_fns stdlib/sort_custom
+
+.PHONY: check-old-cpu
+check-old-cpu: $(addprefix $(BUILD)/tests/,$(OLD_CPU_SUITES))
+	@$(RUN_SUITES_ON) cpu+qemu $^

@@ -12,6 +12,8 @@
 #include "sema/wording.h"
 
 #include <llvm-c/Analysis.h>
+#include <llvm-c/BitReader.h>
+#include <llvm-c/BitWriter.h>
 #include <llvm-c/ErrorHandling.h>
 #include <llvm-c/TargetMachine.h>
 #include <llvm-c/Transforms/PassBuilder.h>
@@ -203,22 +205,31 @@ static void enable_needed_features(Lowering *l) {
     }
 }
 
-CodeStatus machine_optimize(Lowering *l, const char *passes) {
-    const TargetOps *ops = l->target->ops;
+CodeStatus machine_verify(Lowering *l) {
+    return attempt(l, verify, NULL) ? CODE_OK : CODE_PROGRAM_ERROR;
+}
+
+CodeStatus machine_complete(Lowering *l) {
     lower_finish_module(l);
     enable_needed_features(l);
-    if (attempt(l, verify, NULL) && !maths_link(l->module))
+    if (machine_verify(l) == CODE_OK && !maths_link(l->module))
         report_failure(l, "the maths library did not link");
-    CodeStatus status = machine_transform(l, passes ? passes : pipeline_for_level(l->options.opt_level));
-    if (status == CODE_OK)
-        checks_finish(l);
-    if (status == CODE_OK && ops->last_passes)
-        status = machine_transform(l, ops->last_passes);
-    if (status != CODE_OK)
-        return status;
+    return l->has_failed ? CODE_PROGRAM_ERROR : CODE_OK;
+}
+
+CodeStatus machine_conclude(Lowering *l) {
+    checks_finish(l);
+    if (l->target->ops->last_passes && machine_transform(l, l->target->ops->last_passes) != CODE_OK)
+        return CODE_PROGRAM_ERROR;
     lower_move_fences(l);
     enable_needed_features(l); // optimised code may need more
     return CODE_OK;
+}
+
+CodeStatus machine_optimize(Lowering *l, const char *passes) {
+    machine_complete(l);
+    CodeStatus status = machine_transform(l, passes ? passes : pipeline_for_level(l->options.opt_level));
+    return status == CODE_OK ? machine_conclude(l) : status;
 }
 
 // ---- Emitting ----
@@ -230,6 +241,22 @@ typedef struct {
 
 static Bytes keep(Lowering *l, const char *data, size_t size) {
     return (Bytes){memcpy(arena_alloc(l->arena, size + 1), data, size), size};
+}
+
+Bytes machine_bitcode(Lowering *l) {
+    LLVMMemoryBufferRef buffer = LLVMWriteBitcodeToMemoryBuffer(l->module);
+    Bytes bytes = keep(l, LLVMGetBufferStart(buffer), LLVMGetBufferSize(buffer));
+    LLVMDisposeMemoryBuffer(buffer);
+    return bytes;
+}
+
+LLVMModuleRef machine_read_bitcode(Lowering *l, Bytes bitcode) {
+    LLVMMemoryBufferRef buffer = LLVMCreateMemoryBufferWithMemoryRange(bitcode.data, bitcode.size, "", false);
+    LLVMModuleRef module;
+    if (LLVMParseBitcodeInContext2(l->context, buffer, &module))
+        abort(); // this process has just written it
+    LLVMDisposeMemoryBuffer(buffer);
+    return module;
 }
 
 static void generate(Lowering *l, void *data) {

@@ -29,11 +29,18 @@ bool machine_has_own_foreign(const Lowering *l);
 CodeStatus machine_optimize(Lowering *l, const char *passes);
 // Runs more passes after that.
 CodeStatus machine_transform(Lowering *l, const char *passes);
+// What `machine_optimize` does before and after its passes, for a caller that has more to do between them.
+CodeStatus machine_complete(Lowering *l);
+CodeStatus machine_conclude(Lowering *l);
+CodeStatus machine_verify(Lowering *l);
+// The module as bitcode; and a module that this process wrote so, in the context of `l`.
+Bytes machine_bitcode(Lowering *l);
+LLVMModuleRef machine_read_bitcode(Lowering *l, Bytes bitcode);
 CodeStatus machine_emit(Lowering *l, CodeFormat format, Bytes *out);
 // Disposes of the module and its context.
 void machine_close(Lowering *l);
 
-// Those three in turn.
+// Optimises, emits and closes.
 CodeStatus machine_finish(Lowering *l, CodeFormat format, Bytes *out);
 
 // Kernels of one GPU program that share an image.

@@ -3,6 +3,7 @@
 // AMD's code generator writes its counts into the kernel's metadata. PTX has no real registers, so on NVIDIA only
 // ptxas knows them, and a driver of another version may choose others.
 #include "backend/backend.h"
+#include "backend/cpu/cpu.h"
 #include "backend/machine.h"
 #include "backend/tool.h"
 
@@ -12,11 +13,12 @@
 typedef struct {
     const char *registers, *spills, *stack, *checks; // "-" where it cannot be known
     uint64_t shared_bytes;
+    const char *form; // on the CPU
     LIST(CheckSite) sites;
 } Resources;
 
 static const char UNKNOWN[] = "-";
-static const char ROW[] = "%s%-8s %9s %7s %7s %7s %7s  %s\n";
+static const char ROW[] = "%s%-8s %9s %7s %7s %7s %7s  %s%s\n";
 
 static uint64_t number_after(const char *text, const char *label) {
     const char *found = strstr(text, label);
@@ -94,15 +96,29 @@ static void add_sites(Report *report, const Program *program, Resources *used) {
     }
 }
 
+static bool find_form(Report *report, const Program *program, const Function *kernel, Resources *resources) {
+    const BackendOptions *options = report->options;
+    CodeOptions code = {options->opt_level, options->debug_info, options->sanitize};
+    Lowering *l = machine_open(target_of(program), program, &code, report->diags);
+    cpu_lower_kernel(l, kernel);
+    CpuForm form = cpu_optimize_kernel(l, kernel);
+    const char *condition = form.needs_whole_rows ? ", if RUDA_DIM_X is a multiple of that" : "";
+    const char *alone = form.is_coroutine ? "a coroutine for each unit" : "a loop over units";
+    resources->form = form.lanes ? arena_format(l->arena, ": %u lanes%s", form.lanes, condition)
+                                 : arena_format(l->arena, ": %s, since %s", alone, form.reason);
+    machine_close(l);
+    return !l->has_failed;
+}
+
 static bool measure(Report *report, const Program *program, Function *const *kernel, Resources *resources) {
     Arena *arena = report->diags->arena;
-    *resources = (Resources){UNKNOWN, UNKNOWN, UNKNOWN, UNKNOWN, (*kernel)->shared.bytes, {0}};
+    *resources = (Resources){UNKNOWN, UNKNOWN, UNKNOWN, UNKNOWN, (*kernel)->shared.bytes, "", {0}};
+    target_initialize(target_of(program));
     if (!target_is_gpu(target_of(program)))
-        return true;
+        return find_form(report, program, *kernel, resources);
     KernelInfo info;
     Bytes text;
     ImageRequest image = {program, report->options->prefix, kernel, 1, &info};
-    target_initialize(target_of(program));
     if (!compile_kernel(report, &image, resources, &text))
         return false;
     resources->shared_bytes = info.static_shared_bytes + info.extra_shared_bytes;
@@ -125,7 +141,7 @@ static bool add_rows(Report *report, const Program *program) {
         if (!measure(report, program, kernel, &used))
             return false;
         report->table = arena_format(arena, ROW, report->table, target, used.registers, used.spills, used.stack,
-                                     used.checks, integer_text(arena, used.shared_bytes), (*kernel)->name);
+                                     used.checks, integer_text(arena, used.shared_bytes), (*kernel)->name, used.form);
         if (report->options->lists_checks)
             add_sites(report, program, &used);
     }
@@ -135,7 +151,7 @@ static bool add_rows(Report *report, const Program *program) {
 const char *backend_report(const Program *const *programs, size_t count, const BackendOptions *options, Diags *diags) {
     Report report = {
         options, diags,
-        arena_format(diags->arena, ROW, "", "target", "registers", "spills", "stack", "checks", "shared", "kernel"),
+        arena_format(diags->arena, ROW, "", "target", "registers", "spills", "stack", "checks", "shared", "kernel", ""),
         ""};
     for (size_t i = 0; i < count; i++)
         if (!add_rows(&report, programs[i]))

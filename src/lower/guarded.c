@@ -71,11 +71,8 @@ static uint32_t index_of(Lowering *l, Access wanted) {
 }
 
 // `value` is NULL for a load.
-static LLVMValueRef call_access(Lowering *l, Place place, LLVMValueRef value) {
-    AccessKind load = place.facts & FACT_INVARIANT ? ACCESS_INVARIANT_LOAD : ACCESS_LOAD;
-    Access access = {value ? ACCESS_STORE : load, memory_type(l, place.type), ir_space(place.address),
-                     place.type->align};
-    LLVMValueRef args[] = {place.valid, place.address, value};
+static LLVMValueRef call_for(Lowering *l, Access access, LLVMValueRef valid, LLVMValueRef address, LLVMValueRef value) {
+    LLVMValueRef args[] = {valid, address, value};
     LLVMValueRef call =
         ir_call(l, name_of(l, index_of(l, access)), value ? l->void_type : access.type, args, value ? 3 : 2);
     ir_attribute(l, call, IR_FUNCTION, "memory", value ? MEMORY_WRITES_ARGUMENT : MEMORY_READS_ARGUMENT);
@@ -83,6 +80,13 @@ static LLVMValueRef call_access(Lowering *l, Place place, LLVMValueRef value) {
     ir_attribute(l, call, IR_FUNCTION, "nounwind", 0);
     ir_attribute(l, call, ARG_ADDRESS + 1, "captures", 0);
     return call;
+}
+
+static LLVMValueRef call_access(Lowering *l, Place place, LLVMValueRef value) {
+    AccessKind load = place.facts & FACT_INVARIANT ? ACCESS_INVARIANT_LOAD : ACCESS_LOAD;
+    Access access = {value ? ACCESS_STORE : load, memory_type(l, place.type), ir_space(place.address),
+                     place.type->align};
+    return call_for(l, access, place.valid, place.address, value);
 }
 
 static Place field_of(Lowering *l, Place whole, const Field *field) {
@@ -139,6 +143,23 @@ void guarded_assume(Lowering *l, LLVMValueRef call) {
         LLVMInstructionEraseFromParent(call);
     else
         replace_access(l, call, LLVMGetOperand(call, ARG_ADDRESS));
+}
+
+void guarded_split(Lowering *l, LLVMValueRef call) {
+    Access lane = *access_of(l, call);
+    LLVMValueRef vector = lane.kind == ACCESS_STORE ? LLVMGetOperand(call, ARG_VALUE) : LLVMGetPoison(lane.type);
+    lane.type = LLVMGetElementType(lane.type);
+    lane.align = ir_size(l, lane.type);
+    LLVMPositionBuilderBefore(l->builder, call);
+    for (unsigned i = 0; i < LLVMGetVectorSize(LLVMTypeOf(vector)); i++) {
+        LLVMValueRef address = ir_offset(l, LLVMGetOperand(call, ARG_ADDRESS), i * lane.align);
+        LLVMValueRef value = lane.kind == ACCESS_STORE ? ir_lane(l, vector, i) : NULL;
+        LLVMValueRef own = call_for(l, lane, LLVMGetOperand(call, ARG_VALID), address, value);
+        vector = value ? vector : LLVMBuildInsertElement(l->builder, vector, own, ir_i32(l, i), "");
+    }
+    if (lane.kind != ACCESS_STORE)
+        LLVMReplaceAllUsesWith(call, vector);
+    LLVMInstructionEraseFromParent(call);
 }
 
 LLVMValueRef spare_memory(Lowering *l, uint64_t size, bool is_constant) {

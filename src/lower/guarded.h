@@ -21,6 +21,9 @@ void guarded_assume(Lowering *l, LLVMValueRef call);
 // Replaces a guarded access with code that does the same.
 void guarded_expand(Lowering *l, LLVMValueRef call);
 
+// Replaces a guarded access to a vector with one for each lane.
+void guarded_split(Lowering *l, LLVMValueRef call);
+
 // Makes the later of two checks report for both, and drops the earlier.
 void check_absorb(Lowering *l, LLVMValueRef earlier, LLVMValueRef later);
 

@@ -170,11 +170,14 @@ void ir_jump(Lowering *l, LLVMBasicBlockRef block) {
     l->is_dead = true;
 }
 
-void ir_branch_likely(Lowering *l, LLVMValueRef condition, LLVMBasicBlockRef likely, LLVMBasicBlockRef rare) {
+void ir_branch_weights(Lowering *l, LLVMValueRef branch, uint32_t odds) {
     static const char kind[] = "branch_weights";
     LLVMValueRef name = LLVMMetadataAsValue(l->context, LLVMMDStringInContext2(l->context, kind, sizeof kind - 1));
-    LLVMValueRef branch = LLVMBuildCondBr(l->builder, condition, likely, rare);
-    ir_metadata(l, branch, "prof", VALUES(name, ir_i32(l, LIKELY_WEIGHT), ir_i32(l, 1)));
+    ir_metadata(l, branch, "prof", VALUES(name, ir_i32(l, odds), ir_i32(l, 1)));
+}
+
+void ir_branch_likely(Lowering *l, LLVMValueRef condition, LLVMBasicBlockRef likely, LLVMBasicBlockRef rare) {
+    ir_branch_weights(l, LLVMBuildCondBr(l->builder, condition, likely, rare), LIKELY_WEIGHT);
 }
 
 LLVMValueRef ir_count_begin(Lowering *l) {
@@ -211,6 +214,10 @@ LLVMValueRef ir_call(Lowering *l, const char *name, LLVMTypeRef result, LLVMValu
     if (!function)
         function = LLVMAddFunction(l->module, name, signature);
     return LLVMBuildCall2(l->builder, signature, function, args, count, "");
+}
+
+void ir_rename(LLVMValueRef value, const char *name) {
+    LLVMSetValueName2(value, name, strlen(name));
 }
 
 bool ir_is_named(LLVMValueRef value, const char *prefix) {

@@ -54,6 +54,8 @@ LLVMBasicBlockRef ir_block(Lowering *l, const char *name);
 void ir_enter(Lowering *l, LLVMBasicBlockRef block);
 // Jumps to `block`, unless control cannot get here.
 void ir_jump(Lowering *l, LLVMBasicBlockRef block);
+// Says that a branch takes its first side `odds` times for each time that it takes the second.
+void ir_branch_weights(Lowering *l, LLVMValueRef branch, uint32_t odds);
 // A branch whose `likely` side is nearly always taken.
 void ir_branch_likely(Lowering *l, LLVMValueRef condition, LLVMBasicBlockRef likely, LLVMBasicBlockRef rare);
 
@@ -63,6 +65,7 @@ void ir_count_end(Lowering *l, LLVMValueRef counter, uint64_t count);
 
 // Calls a function by name, declaring it from the arguments' types on first use.
 LLVMValueRef ir_call(Lowering *l, const char *name, LLVMTypeRef result, LLVMValueRef *args, unsigned count);
+void ir_rename(LLVMValueRef value, const char *name);
 // Whether a function's name starts with `prefix`; and whether `value` is a call of such a function.
 bool ir_is_named(LLVMValueRef value, const char *prefix);
 bool ir_calls(LLVMValueRef value, const char *prefix);

@@ -182,6 +182,8 @@ LLVMValueRef lower_lane(Lowering *l);
 
 // The lane that a shuffle reads: the unit's own if the one asked for is past the edge. It may be absent.
 LLVMValueRef lower_shuffle_source(Lowering *l, const Shuffle *shuffle);
+// The same for the unit at `lane`. That and the operand may be vectors.
+LLVMValueRef lower_source_lane(Lowering *l, Builtin kind, LLVMValueRef operand, LLVMValueRef lane);
 
 // An update as one `atomicrmw`, or with `by_exchange` as a loop of compare-exchanges. Gives the previous value.
 LLVMValueRef lower_atomic_update(Lowering *l, const AtomicUpdate *update, bool by_exchange);

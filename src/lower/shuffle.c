@@ -3,19 +3,21 @@
 
 enum { WORD_BYTES = 4 };
 
-LLVMValueRef lower_shuffle_source(Lowering *l, const Shuffle *shuffle) {
+LLVMValueRef lower_source_lane(Lowering *l, Builtin kind, LLVMValueRef operand, LLVMValueRef lane) {
     static const LLVMOpcode opcodes[] = {
         [BUILTIN_PLANE_SHUFFLE_XOR] = LLVMXor,
         [BUILTIN_PLANE_SHUFFLE_UP] = LLVMSub,
         [BUILTIN_PLANE_SHUFFLE_DOWN] = LLVMAdd,
     };
-    LLVMValueRef lane = lower_lane(l);
-    LLVMValueRef source = shuffle->operand;
-    if (shuffle->kind != BUILTIN_PLANE_SHUFFLE)
-        source = ir_binary(l, opcodes[shuffle->kind], lane, source);
+    LLVMValueRef source = kind == BUILTIN_PLANE_SHUFFLE ? operand : ir_binary(l, opcodes[kind], lane, operand);
     // The operand is tested too, since a huge one could wrap the sum back into range.
-    LLVMValueRef either = ir_binary(l, LLVMOr, source, shuffle->operand);
-    return ir_select(l, ir_compare(l, LLVMIntULT, either, ir_i32(l, l->target->facts.plane_dim)), source, lane);
+    LLVMValueRef either = ir_binary(l, LLVMOr, source, operand);
+    LLVMValueRef width = ir_int(LLVMTypeOf(lane), l->target->facts.plane_dim);
+    return ir_select(l, ir_compare(l, LLVMIntULT, either, width), source, lane);
+}
+
+LLVMValueRef lower_shuffle_source(Lowering *l, const Shuffle *shuffle) {
+    return lower_source_lane(l, shuffle->kind, shuffle->operand, lower_lane(l));
 }
 
 // Whether any byte of the word at `offset` belongs to the value, and not to its padding.

@@ -53,7 +53,8 @@ typedef struct {
 
     // `which` is BUILTIN_UNIT_POS, _RUDA_POS, _RUDA_DIM or _RUDA_COUNT, and `axis` 0 to 2. Gives an i32.
     LLVMValueRef (*position)(Lowering *l, Builtin which, unsigned axis);
-    LLVMValueRef (*lane)(Lowering *l); // optional: a quicker UNIT_POS_PLANE
+    LLVMValueRef (*lane)(Lowering *l);      // optional: a quicker UNIT_POS_PLANE
+    LLVMValueRef (*flat_unit)(Lowering *l); // optional: a quicker UNIT_POS
     void (*sync_ruda)(Lowering *l);
     void (*sync_plane)(Lowering *l);
     void (*spin_pause)(Lowering *l);

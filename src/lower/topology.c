@@ -65,7 +65,8 @@ static LLVMValueRef absolute_flat(Lowering *l) {
 }
 
 LLVMValueRef lower_unit_pos(Lowering *l) {
-    return flat_position(l, BUILTIN_UNIT_POS, BUILTIN_RUDA_DIM);
+    const TargetOps *ops = l->target->ops;
+    return ops->flat_unit ? ops->flat_unit(l) : flat_position(l, BUILTIN_UNIT_POS, BUILTIN_RUDA_DIM);
 }
 
 LLVMValueRef lower_lane(Lowering *l) {

@@ -156,6 +156,7 @@ struct Function {
     Expr *body;           // a BLOCK; NULL until it has been checked
     bool has_errors, is_fast_math;
     bool inherits_fast_math; // it has fast maths wherever its caller does
+    bool has_no_lanes;       // a kernel that the CPU runs one unit at a time
     LIST(InPlace) in_place;
     uint32_t units, min_rudas, cluster[3]; // a kernel's attributes, or 0
 

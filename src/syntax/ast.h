@@ -111,6 +111,7 @@ typedef enum {
     ATTRIBUTE_UNITS,     // (count) on a kernel: every launch has exactly these units, along x
     ATTRIBUTE_CLUSTER,   // (x, y, z) on a kernel
     ATTRIBUTE_MIN_RUDAS, // (count) on a kernel: this many rudas should fit on one multiprocessor
+    ATTRIBUTE_NO_LANES,  // on a kernel: the CPU runs it one unit at a time
     ATTRIBUTE_KEEPS_MUT, // the returned reference is `&mut` if the first argument could be
     ATTRIBUTE_OPERATOR,  // ("+") on a trait's function; also "neg", "!", "[]" and "for"
     ATTRIBUTE_NEEDS,     // ("capability"); may repeat

@@ -126,22 +126,28 @@ static LLVMValueRef exchange(Lowering *l, uint32_t wait, LLVMValueRef value) {
     return load_field(l, l->i64, unit->record, offsetof(ruda_cpu_unit, result));
 }
 
-static void shuffle_pair(Lowering *l, LLVMValueRef *words) {
-    LLVMValueRef half = ir_i64(l, 32);
-    LLVMValueRef high = ir_binary(l, LLVMShl, ir_resize(l, words[1], l->i64), half);
-    LLVMValueRef pair = exchange(l, RUDA_WAIT_SHUFFLE, ir_binary(l, LLVMOr, ir_resize(l, words[0], l->i64), high));
-    words[0] = ir_resize(l, pair, l->i32);
-    words[1] = ir_resize(l, ir_binary(l, LLVMLShr, pair, half), l->i32);
+void cpu_shuffle_words(Lowering *l, const Shuffle *request,
+                       LLVMValueRef (*exchange)(Lowering *l, const Shuffle *request, LLVMValueRef value)) {
+    LLVMValueRef *word = request->words, half = ir_i64(l, 32);
+    uint32_t left = request->word_count;
+    for (; left >= 2; left -= 2, word += 2) {
+        LLVMValueRef high = ir_binary(l, LLVMShl, ir_resize(l, word[1], l->i64), half);
+        LLVMValueRef pair = exchange(l, request, ir_binary(l, LLVMOr, ir_resize(l, word[0], l->i64), high));
+        word[0] = ir_resize(l, pair, l->i32);
+        word[1] = ir_resize(l, ir_binary(l, LLVMLShr, pair, half), l->i32);
+    }
+    if (left)
+        *word = exchange(l, request, *word);
+}
+
+static LLVMValueRef exchange_shuffled(Lowering *l, const Shuffle *request, LLVMValueRef value) {
+    (void)request;
+    return ir_resize(l, exchange(l, RUDA_WAIT_SHUFFLE, ir_resize(l, value, l->i64)), LLVMTypeOf(value));
 }
 
 static void shuffle(Lowering *l, const Shuffle *request) {
     set_record(l, offsetof(ruda_cpu_unit, source), lower_shuffle_source(l, request));
-    LLVMValueRef *word = request->words;
-    uint32_t left = request->word_count;
-    for (; left >= 2; left -= 2, word += 2)
-        shuffle_pair(l, word);
-    if (left)
-        *word = ir_resize(l, exchange(l, RUDA_WAIT_SHUFFLE, ir_resize(l, *word, l->i64)), l->i32);
+    cpu_shuffle_words(l, request, exchange_shuffled);
 }
 
 static LLVMValueRef ballot(Lowering *l, LLVMValueRef vote, bool is_whole) {
@@ -157,7 +163,7 @@ static void after_atomic(Lowering *l, LLVMValueRef read) {
         list_push(l->arena, &unit->reads, (AtomicRead){read, ++unit->site});
 }
 
-static bool uses_atomic_since(const CpuUnit *unit, uint32_t site) {
+bool cpu_uses_atomic_since(const CpuUnit *unit, uint32_t site) {
     for (uint32_t i = unit->reads.count; i > 0 && unit->reads.items[i - 1].site > site; i--)
         if (LLVMGetFirstUse(unit->reads.items[i - 1].instruction))
             return true;
@@ -186,7 +192,7 @@ static uint32_t loop_head(Lowering *l) {
 // If the only way here is straight from the last such operation, they have just met.
 static void loop_latch(Lowering *l, uint32_t head) {
     const CpuUnit *unit = l->user;
-    if (uses_atomic_since(unit, head))
+    if (cpu_uses_atomic_since(unit, head))
         pause_now_and_then(l);
     if (unit->plane_site > head && LLVMGetInsertBlock(l->builder) != unit->after_meeting)
         stop(l, RUDA_WAIT_MEET);

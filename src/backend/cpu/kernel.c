@@ -1,6 +1,6 @@
-// A kernel on the CPU: a function for one unit, and the entry that runs a whole ruda.
+// A kernel on the CPU, one unit at a time: a function for one unit, and the entry that runs a whole ruda.
 //
-// If the unit never stops, the entry is a nest of loops around it, which LLVM can vectorise. Otherwise the unit is an
+// If the unit never stops, the entry is a nest of loops around it. Otherwise the unit is an
 // LLVM coroutine, and the entry hands it to the runtime's scheduler.
 #include "backend/cpu/cpu.h"
 #include "backend/cpu/unit.h"
@@ -12,7 +12,7 @@
 
 #include <ruda/module.h>
 
-enum { PARAM_ARGS, PARAM_CONTEXT, PARAM_RECORD, AXES = 3, FRAME_ALIGN = 64 };
+enum { PARAM_ARGS, PARAM_CONTEXT, PARAM_RECORD, AXES = 3, FRAME_ALIGN = 64, NARROWEST_PLANE = 32 };
 
 static const char QUICK_PASSES[] = "function(sroa,early-cse,simplifycfg,adce)\n" GROUP_CHECKS "globaldce";
 // No instcombine: it moves a choice between vectors of floats across their casts, where x86 no longer sees a maximum.
@@ -101,7 +101,7 @@ static LLVMValueRef build_unit(Lowering *l, const Function *kernel, CpuUnit *uni
     return function;
 }
 
-static LLVMValueRef units_along(Lowering *l, const Function *kernel, int axis) {
+LLVMValueRef cpu_units_along(Lowering *l, const Function *kernel, int axis) {
     if (kernel->units)
         return ir_i32(l, axis == 0 ? kernel->units : 1);
     size_t offset = offsetof(ruda_cpu_context, dim) + (axis * sizeof(uint32_t));
@@ -126,7 +126,7 @@ static void loop_over_units(Lowering *l, const Function *kernel, LLVMValueRef un
     LLVMValueRef next = LLVMBuildNUWAdd(l->builder, ir_load(l, l->i32, slot, sizeof(uint32_t)), ir_i32(l, 1), "");
     ir_store(l, next, slot, sizeof(uint32_t));
     LLVMBasicBlockRef done = ir_block(l, "done");
-    LLVMBuildCondBr(l->builder, ir_compare(l, LLVMIntULT, next, units_along(l, kernel, axis)), turn, done);
+    LLVMBuildCondBr(l->builder, ir_compare(l, LLVMIntULT, next, cpu_units_along(l, kernel, axis)), turn, done);
     ir_enter(l, done);
 }
 
@@ -138,16 +138,31 @@ static void mark_constant(Lowering *l, unsigned param, uint64_t bytes) {
     ir_attribute(l, l->function, param + 1, "dereferenceable", bytes);
 }
 
-static void run_in_loops(Lowering *l, const Function *kernel, LLVMValueRef unit) {
+void cpu_mark_launch_params(Lowering *l, const Function *kernel) {
     mark_constant(l, PARAM_ARGS, kernel_arg_offsets(kernel, NEW_ARRAY(l->arena, uint64_t, kernel->param_count + 1)));
     mark_constant(l, PARAM_CONTEXT, sizeof(ruda_cpu_context));
+}
+
+void cpu_begin_entry(Lowering *l, const char *name, const Function *kernel) {
+    lower_begin(l, add_function(l, name, 2), kernel);
+}
+
+void cpu_call_entry(Lowering *l, const char *name) {
+    LLVMValueRef args = LLVMGetParam(l->function, PARAM_ARGS), context = LLVMGetParam(l->function, PARAM_CONTEXT);
+    LLVMSetTailCall(ir_call(l, name, l->void_type, VALUES(args, context)), true);
+    LLVMBuildRetVoid(l->builder);
+}
+
+static void run_in_loops(Lowering *l, const Function *kernel, LLVMValueRef unit) {
+    cpu_mark_launch_params(l, kernel);
     loop_over_units(l, kernel, unit, ir_alloca(l, sizeof(ruda_cpu_unit), _Alignof(ruda_cpu_unit)), AXES - 1);
 }
 
 static void run_scheduled(Lowering *l, const Function *kernel, LLVMValueRef unit) {
     LLVMValueRef args = LLVMGetParam(l->function, PARAM_ARGS);
     LLVMValueRef context = LLVMGetParam(l->function, PARAM_CONTEXT);
-    LLVMValueRef width = ir_i32(l, l->target->facts.plane_dim);
+    // Without plane operations any width will do, and one piece of code then serves both.
+    LLVMValueRef width = ir_i32(l, kernel->effects & EFFECT_PLANE ? l->target->facts.plane_dim : NARROWEST_PLANE);
     const uint32_t *size = kernel->cluster;
     if (size[0])
         ir_call(l, "ruda_cpu_run_cluster", l->void_type,
@@ -171,7 +186,7 @@ void cpu_lower_kernel(Lowering *l, const Function *kernel) {
     l->user = state;
     LLVMValueRef unit = build_unit(l, kernel, state);
 
-    lower_begin(l, add_function(l, CPU_ENTRY_NAME, 2), kernel);
+    cpu_begin_entry(l, CPU_ENTRY_NAME, kernel);
     if (l->options.sanitize)
         run_sanitized(l, kernel, unit);
     else if (state->stops)
@@ -219,7 +234,7 @@ static void split_coroutine(Lowering *l, const Function *kernel) {
 }
 
 // Between one barrier or shuffle and the next there is little to gain, and unrolled kernels have hundreds of them.
-void cpu_optimize_kernel(Lowering *l, const Function *kernel) {
+void cpu_optimize_units(Lowering *l, const Function *kernel) {
     const CpuUnit *unit = l->user;
     bool is_quick =
         !is_debugged(l) && unit->stops && (l->options.sanitize || (kernel->effects & (EFFECT_BARRIER | EFFECT_PLANE)));

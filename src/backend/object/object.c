@@ -6,18 +6,13 @@
 #include "backend/cpu/cpu.h"
 #include "backend/object/stub.h"
 #include "lower/host.h"
+#include "lower/ir.h"
 
-#include <llvm-c/BitReader.h>
 #include <llvm-c/Linker.h>
-#include <stdlib.h>
 #include <string.h>
 
 // Stubs are straight lines of calls.
 static const char STUB_PASSES[] = "constmerge,function(sroa,early-cse,instcombine<no-verify-fixpoint>,simplifycfg)";
-
-static void rename_value(LLVMValueRef value, const char *name) {
-    LLVMSetValueName2(value, name, strlen(name));
-}
 
 // Gives a CPU kernel's functions names that are unique, and that tell a debugger or profiler what they are.
 static void name_kernel(Arena *arena, LLVMModuleRef module, const Piece *piece) {
@@ -26,18 +21,14 @@ static void name_kernel(Arena *arena, LLVMModuleRef module, const Piece *piece) 
     for (LLVMValueRef function = LLVMGetFirstFunction(module); function; function = LLVMGetNextFunction(function)) {
         size_t length;
         if (function == entry)
-            rename_value(function, piece_entry_name(arena, piece));
+            ir_rename(function, piece_entry_name(arena, piece));
         else if (!LLVMIsDeclaration(function))
-            rename_value(function, arena_format(arena, "%s.%s", kernel, LLVMGetValueName2(function, &length)));
+            ir_rename(function, arena_format(arena, "%s.%s", kernel, LLVMGetValueName2(function, &length)));
     }
 }
 
 static LLVMModuleRef read_piece(Lowering *l, const Piece *piece) {
-    LLVMMemoryBufferRef buffer = LLVMCreateMemoryBufferWithMemoryRange(piece->bytes.data, piece->bytes.size, "", false);
-    LLVMModuleRef module;
-    if (LLVMParseBitcodeInContext2(l->context, buffer, &module))
-        abort(); // this process has just written it
-    LLVMDisposeMemoryBuffer(buffer);
+    LLVMModuleRef module = machine_read_bitcode(l, piece->bytes);
     if (piece->kind == PIECE_CPU_KERNEL)
         name_kernel(l->arena, module, piece);
     return module;

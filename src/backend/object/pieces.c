@@ -9,7 +9,6 @@
 #include "support/map.h"
 #include "support/parallel.h"
 
-#include <llvm-c/BitWriter.h>
 #include <pthread.h>
 #include <string.h>
 
@@ -19,6 +18,7 @@ enum { KERNELS_PER_PTX = 1, KERNELS_PER_HSACO = 16 };
 // One distinct piece of code, keyed by its generator and its bitcode before optimisation.
 typedef struct {
     Bytes compiled;
+    uint32_t stack_bytes; // of a CPU kernel
     const Piece *first;
 } SharedCode;
 
@@ -73,17 +73,10 @@ static Bytes copy_bytes(Arena *arena, const char *data, size_t size) {
     return (Bytes){copy, size};
 }
 
-static Bytes bitcode_of(Lowering *l) {
-    LLVMMemoryBufferRef buffer = LLVMWriteBitcodeToMemoryBuffer(l->module);
-    Bytes bytes = copy_bytes(l->arena, LLVMGetBufferStart(buffer), LLVMGetBufferSize(buffer));
-    LLVMDisposeMemoryBuffer(buffer);
-    return bytes;
-}
-
 // Only here can a bad asm or intrinsic be traced to its use, so a piece that has any also generates code, as a trial.
 static CodeStatus close_bitcode(Lowering *l, Bytes *out) {
     if (!l->has_failed && out)
-        *out = bitcode_of(l);
+        *out = machine_bitcode(l);
     if (!l->has_failed && out && l->foreign.count)
         machine_emit(l, CODE_BINARY, &(Bytes){0});
     machine_close(l);
@@ -103,7 +96,7 @@ static CodeStatus compile_host_fns(const Batch *batch, Piece *piece, Diags *diag
 // Whether this is the first kernel to have that bitcode, and so the one to compile it.
 static bool claim_code(Batch *batch, Lowering *l, SharedCode **found) {
     Arena *arena = batch->request->diags->arena;
-    Bytes bitcode = bitcode_of(l);
+    Bytes bitcode = machine_bitcode(l);
     size_t chip_size = strlen(l->generator->chip) + 1;
     char *key = arena_alloc(l->arena, chip_size + bitcode.size);
     memcpy(mempcpy(key, l->generator->chip, chip_size), bitcode.data, bitcode.size);
@@ -126,11 +119,11 @@ static CodeStatus compile_cpu_kernel(Batch *batch, Piece *piece, Outcome *outcom
     const Function *kernel = piece->kernels[0];
     Lowering *l = machine_open(target_of(piece->program), piece->program, &batch->request->code, &outcome->diags);
     cpu_lower_kernel(l, kernel);
-    piece->infos[0] = (KernelInfo){
-        .symbol = kernel->name, .static_shared_bytes = (uint32_t)kernel->shared.bytes, .stack_bytes = l->stack_bytes};
+    piece->infos[0] = (KernelInfo){.symbol = kernel->name, .static_shared_bytes = (uint32_t)kernel->shared.bytes};
     if (can_share(l) && !claim_code(batch, l, &outcome->code))
         return close_bitcode(l, NULL);
     cpu_optimize_kernel(l, kernel);
+    *(outcome->code ? &outcome->code->stack_bytes : &piece->infos[0].stack_bytes) = l->stack_bytes;
     return close_bitcode(l, &piece->bytes);
 }
 
@@ -181,6 +174,7 @@ static void compile_piece(void *data, size_t index) {
 // Whichever thread optimised the code, it belongs to the first piece that has it.
 static void share_code(Piece *piece, SharedCode *code) {
     piece->twin = code->first;
+    piece->infos[0].stack_bytes = code->stack_bytes;
     piece->bytes = code->first ? (Bytes){0} : code->compiled;
     if (!code->first)
         code->first = piece;

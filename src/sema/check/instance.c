@@ -155,6 +155,7 @@ static void declare_function(Checker *c) {
         report(c, item->type->span, "a kernel cannot return a value; write it to a `&mut` parameter");
     function->units = count_attribute(c, ATTRIBUTE_UNITS, 0);
     function->min_rudas = count_attribute(c, ATTRIBUTE_MIN_RUDAS, 0);
+    function->has_no_lanes = ast_attribute(item->attributes, ATTRIBUTE_NO_LANES);
     declare_cluster(c, function->cluster);
     FOR_EACH (attribute, item->attributes)
         if (attribute->kind == ATTRIBUTE_IN_PLACE)

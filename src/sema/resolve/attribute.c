@@ -26,6 +26,7 @@ static const AttributeInfo table[] = {
     [ATTRIBUTE_UNITS] = {"units", ON_KERNEL, "a kernel", "c", "(count)", false},
     [ATTRIBUTE_CLUSTER] = {"cluster", ON_KERNEL, "a kernel", "ccc", "(x, y, z)", false},
     [ATTRIBUTE_MIN_RUDAS] = {"min_rudas", ON_KERNEL, "a kernel", "c", "(count)", false},
+    [ATTRIBUTE_NO_LANES] = {"no_lanes", ON_KERNEL, "a kernel", "", "", false},
     [ATTRIBUTE_KEEPS_MUT] = {"keeps_mut", ON_FUNCTION, "a function", "", "", false},
     [ATTRIBUTE_OPERATOR] = {"operator", ON_TRAIT_FUNCTION, "a function of a trait", "s", "(\"+\")", false},
     [ATTRIBUTE_NEEDS] = {"needs", ON_FUNCTION, "a function", "s", "(\"capability\")", true},
