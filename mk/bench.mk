@@ -22,12 +22,9 @@ $(BUILD)/bench/gpu: $(BENCH_OBJECTS) $(BUILD)/gen/bench/user_sum.o | $(LIBRUDAST
 $(filter-out %/gpu,$(BENCH_FILES)): $(BUILD)/%: %
 	$(COPY)
 
-.PHONY: bench bench-cpu bench-bundle
+.PHONY: bench bench-bundle
 bench: $(BENCH_FILES)
 	PYTHON='$(PYTHON)' $(BUILD)/bench/run $(BUILD)/bench/results $(BENCH)
-
-bench-cpu: $(LIBRUDASTD)
-	$(PYTHON) bench/cpu.py $(abspath $<)
 
 bench-bundle: $(BENCH_FILES)
 	$(Q)mkdir -p $(BENCH_BUNDLE)/bench $(BENCH_BUNDLE)/lib && cp $^ $(BENCH_BUNDLE)/bench
