@@ -135,9 +135,13 @@ bool source_has_rows(const Lowering *l);
 
 // ---- prepare.c
 
+// In instructions, before and after a unit's `Vector`s are taken apart.
+typedef struct {
+    uint64_t with_vectors, as_scalars;
+} SourceSize;
+
 // Optimises the module's functions and leaves them with scalars alone, simple loops and one return.
-// Gives how many times as many instructions that took as their `Vector`s had.
-double source_optimize(Lowering *l, LLVMValueRef source);
+SourceSize source_optimize(Lowering *l, LLVMValueRef source);
 // What a pointer was made from, by adding offsets.
 LLVMValueRef pointer_origin(LLVMValueRef pointer);
 // Whether it loads one of the arguments or a field of the context, in a kernel's source or its gang's function.

@@ -12,7 +12,7 @@ enum {
     MAX_RAGGED_SIZE = 2500,
     MAX_EMULATED_SIZE = 1600, // planes of 64 only stand in for a GPU's, in tests
     EMULATED_PLANE = 64,
-    MAX_STEPS = 200000,               // expressions lowered
+    MAX_STEPS = 100000,               // expressions lowered
     SPILL_BYTES = 4 * REGISTER_BYTES, // of stack for each instruction, at the very most
     LINKAGE_BYTES = 1024,
 };
@@ -90,7 +90,8 @@ static void emit_all(Gang *g, const Function *kernel, Formation formation) {
         machine_conclude(l);
 }
 
-static const char *weigh(const Gang *g, double splitting, bool is_optional) {
+static const char *weigh(const Gang *g, SourceSize size, bool is_optional) {
+    double splitting = (double)size.as_scalars / (double)size.with_vectors;
     if (g->refusal)
         return g->refusal;
     if (g->size > (g->width == EMULATED_PLANE ? MAX_EMULATED_SIZE : MAX_SIZE))
@@ -113,15 +114,15 @@ LanesVerdict lanes_compile(Lowering *l, const Function *kernel, LanesWish wish) 
     LLVMValueRef source = source_lower(l, kernel, wish == LANES_RAGGED);
     if (l->steps > MAX_STEPS)
         return (LanesVerdict){.refusal = TOO_LARGE};
-    double splitting = machine_complete(l) == CODE_OK ? source_optimize(l, source) : 0;
-    if (l->has_failed)
-        return (LanesVerdict){.refusal = "it has errors"};
+    SourceSize size = machine_complete(l) == CODE_OK ? source_optimize(l, source) : (SourceSize){0};
+    if (l->has_failed || size.as_scalars > MAX_SIZE)
+        return (LanesVerdict){.refusal = TOO_LARGE};
     Map strides = {0};
     Gang like = {l, source, choose_width(l, kernel, source), .callees = &(Gangs){0}, .strides = &strides};
     interleave_arrays(l, source, like.width, &strides);
     Formation formation = {.is_plane = kernel->effects & EFFECT_PLANE};
     Gang *g = choose_formation(&like, kernel, &formation);
-    LanesVerdict verdict = {.refusal = weigh(g, splitting, wish == LANES_IF_QUICKER)};
+    LanesVerdict verdict = {.refusal = weigh(g, size, wish == LANES_IF_QUICKER)};
     if (verdict.refusal)
         return verdict;
     verdict.width = g->width;

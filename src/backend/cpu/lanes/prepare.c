@@ -136,14 +136,14 @@ static void simplify(Lowering *l, LLVMValueRef each) {
         guarded_split(l, each);
 }
 
-static uint64_t count_instructions(Lowering *l, void (*visit)(Lowering *l, LLVMValueRef each)) {
+// Gives how many there were.
+static uint64_t visit_instructions(Lowering *l, void (*visit)(Lowering *l, LLVMValueRef each)) {
     uint64_t count = 0;
     for (LLVMValueRef function = LLVMGetFirstFunction(l->module); function; function = LLVMGetNextFunction(function)) {
         FOR_EACH_BLOCK (block, function) {
             for (LLVMValueRef each = LLVMGetFirstInstruction(block), next = NULL; each; each = next, count++) {
                 next = LLVMGetNextInstruction(each);
-                if (visit)
-                    visit(l, each);
+                visit(l, each);
             }
         }
     }
@@ -159,14 +159,15 @@ static void unlock_shared(Lowering *l, LLVMValueRef each) {
     LLVMSetOrdering(each, LLVMAtomicOrderingNotAtomic);
 }
 
-double source_optimize(Lowering *l, LLVMValueRef source) {
+SourceSize source_optimize(Lowering *l, LLVMValueRef source) {
+    SourceSize size = {0};
     if (machine_transform(l, SCALAR_PASSES) != CODE_OK)
-        return 1;
-    uint64_t before = count_instructions(l, simplify);
+        return size;
+    size.with_vectors = visit_instructions(l, simplify);
     if (machine_transform(l, SPLIT_VECTORS) != CODE_OK)
-        return 1;
-    uint64_t after = count_instructions(l, unlock_shared);
+        return size;
+    size.as_scalars = visit_instructions(l, unlock_shared);
     expand_array_copies(l, source);
     machine_transform(l, "function(loop-simplify,lcssa)");
-    return (double)after / (double)before;
+    return size;
 }
