@@ -8,6 +8,7 @@ BUILD ?= build
 CFLAGS ?= -O2 -g
 WERROR ?= -Werror
 
+NM ?= nm
 OBJCOPY ?= objcopy
 STRIP ?= strip
 PKG_CONFIG ?= pkg-config
@@ -45,7 +46,7 @@ LLVM_LINK ?= $(if $(word 2,$(STATIC_PARTS)),static,shared)
 ifeq ($(LLVM_LINK),static)
 LLVM_COMPONENTS := nvptx amdgpu native passes irreader linker bitreader bitwriter analysis coroutines
 LLVM_LIBS = -L$(LLVM_LIBDIR) $(shell $(LLVM_CONFIG) --link-static --libs $(LLVM_COMPONENTS)) \
-    -l:libstdc++.a -static-libgcc -Wl,--gc-sections -l:libz.so.1 -l:libzstd.so.1
+    -l:libstdc++.a -static-libgcc -Wl,--gc-sections -l:libz.so.1
 else
 LLVM_LIBS = -L$(LLVM_LIBDIR) -Wl,-rpath,$(LLVM_LIBDIR) $(shell $(LLVM_CONFIG) --link-shared --libs)
 endif
@@ -58,12 +59,13 @@ COMPILE = $(CC) $(C_FLAGS) $(PART_FLAGS) $(CPPFLAGS) $(CFLAGS) -MMD -MP -c $< -o
 LINK = $(CC) -pthread $(LINKER_FLAGS) $(CFLAGS) $(LDFLAGS) -o $@
 
 RUDAC := $(BUILD)/bin/rudac
+LINKER := $(BUILD)/libexec/ruda/ld.lld
 LIBRUDA := $(BUILD)/lib/libruda.so
 LIBRUDASTD := $(BUILD)/lib/librudastd.so
 COMPILER_ARCHIVE := $(BUILD)/obj/libcompiler.a
 COMPILER_FLAGS = -Isrc -Istdlib/include -I$(BUILD)/gen/src -isystem $(LLVM_INCLUDEDIR) \
-    -DRUDAC_VERSION='"$(VERSION)"' -DRUDAC_SOVERSION='"$(SOVERSION)"' -DRUDAC_LLVM_BINDIR='"$(LLVM_BINDIR)"'
-COMPILER_LIBS = $(LLVM_LIBS) -lmpfr -lgmp -lm
+    -DRUDAC_VERSION='"$(VERSION)"' -DRUDAC_SOVERSION='"$(SOVERSION)"'
+COMPILER_LIBS = $(LLVM_LIBS) -l:libzstd.a -lmpfr -lgmp -lm
 # What `rudac run` needs: the runtime, and libgcc's conversions of 16-bit floats, which the code that it loads calls.
 RUN_LIBS = -L$(BUILD)/lib -Wl,-rpath,'$$ORIGIN/../lib' -lruda -ldl -Wl,--no-as-needed -lgcc_s
 
@@ -81,14 +83,17 @@ include $(sort $(wildcard mk/*.mk))
 
 .PHONY: all compiler clean FORCE
 all: compiler runtime stdlib prefix-extras
-compiler: $(RUDAC) $(STDLIB_MODULES:%=$(BUILD)/share/ruda/%)
+compiler: $(RUDAC) $(LINKER) $(STDLIB_MODULES:%=$(BUILD)/share/ruda/%)
 
 clean:
 	rm -rf $(BUILD)
 
-$(RUDAC): $(BUILD)/obj/src/main.o $(COMPILER_ARCHIVE) | $(LIBRUDA)
+$(RUDAC): $(BUILD)/obj/src/main.o $(COMPILER_ARCHIVE) | $(LIBRUDA) $(LINKER)
 	$(call step,LINK)
 	$(Q)$(LINK) $^ $(COMPILER_LIBS) $(RUN_LIBS)
+
+$(LINKER):
+	$(Q)mkdir -p $(@D) && ln -sf $(LLVM_BINDIR)/ld.lld $@
 
 $(COMPILER_ARCHIVE): $(COMPILER_OBJECTS)
 	$(call step,AR)

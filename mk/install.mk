@@ -4,11 +4,11 @@ PREFIX ?= /usr/local
 DIST := rudac-$(VERSION)
 DIST_ENTRIES := $(filter-out $(BUILD) build build-%,$(wildcard * .ci .clang-* .gitignore))
 
-LIBRARIES := $(patsubst packaging/%.pc.in,%,$(wildcard packaging/*.pc.in))
-INSTALLED = $(patsubst $(BUILD)/%,%,$(RUDAC) $(STDLIB_MODULES:%=$(BUILD)/share/ruda/%) \
+LIBRARIES := ruda rudastd rudacomm
+INSTALLED = $(patsubst $(BUILD)/%,%,$(RUDAC) $(LINKER) $(STDLIB_MODULES:%=$(BUILD)/share/ruda/%) \
     $(foreach name,$(LIBRARIES),$(addprefix lib/lib$(name).so.,$(VERSION) $(SOVERSION)) $(call library_files,$(name))) \
-    $(RUNTIME_HEADERS) $(STDLIB_HEADERS) $(PREFIX_EXTRAS))
-OWN_DIRECTORIES := include/ruda lib/cmake/ruda share/ruda share/doc/rudac
+    lib/pkgconfig/ruda-static.pc lib/pkgconfig/rudastd-static.pc $(RUNTIME_HEADERS) $(STDLIB_HEADERS) $(PREFIX_EXTRAS))
+OWN_DIRECTORIES := include/ruda lib/cmake/ruda libexec/ruda share/ruda share/doc/rudac
 
 # Through the environment, so that the path needs no quoting.
 install uninstall: export DESTINATION = $(DESTDIR)$(PREFIX)

@@ -8,10 +8,11 @@ EDITOR_FILES := $(addprefix $(BUILD)/share/ruda/,$(call files_under,editors,*.vi
 # The texts that NOTICE refers to, from the packages that rudac is built with.
 LLVM_COPYRIGHT ?= /usr/share/doc/llvm-22-dev/copyright
 LIBCLC_COPYRIGHT ?= /usr/share/doc/libclc-22/copyright
+ZSTD_COPYRIGHT ?= /usr/share/doc/libzstd-dev/copyright
 COMMON_LICENSES ?= /usr/share/common-licenses
 LICENSES := $(BUILD)/share/doc/rudac/licenses
 LICENSE_TEXTS := $(addprefix $(LICENSES)/,Apache-2.0 BSD GPL-3 LGPL-3)
-NOTICES := $(BUILD)/share/doc/rudac/NOTICE $(LICENSES)/LLVM $(LICENSES)/libclc $(LICENSE_TEXTS)
+NOTICES := $(BUILD)/share/doc/rudac/NOTICE $(LICENSES)/LLVM $(LICENSES)/libclc $(LICENSES)/zstd $(LICENSE_TEXTS)
 
 PREFIX_EXTRAS := $(MANUALS) $(CMAKE_PACKAGE) $(EDITOR_FILES) $(NOTICES)
 
@@ -36,11 +37,14 @@ $(LICENSES)/LLVM: $(LLVM_COPYRIGHT)
 $(LICENSES)/libclc: $(LIBCLC_COPYRIGHT)
 	$(COPY)
 
+$(LICENSES)/zstd: $(ZSTD_COPYRIGHT)
+	$(COPY)
+
 $(LICENSE_TEXTS): $(LICENSES)/%: $(COMMON_LICENSES)/%
 	$(COPY)
 
-$(LLVM_COPYRIGHT) $(LIBCLC_COPYRIGHT) $(LICENSE_TEXTS:$(LICENSES)/%=$(COMMON_LICENSES)/%):
-	@test -e $@ || { echo "$@ is missing: see LLVM_COPYRIGHT, LIBCLC_COPYRIGHT and COMMON_LICENSES in docs/building.md" >&2; exit 1; }
+$(LLVM_COPYRIGHT) $(LIBCLC_COPYRIGHT) $(ZSTD_COPYRIGHT) $(LICENSE_TEXTS:$(LICENSES)/%=$(COMMON_LICENSES)/%):
+	@test -e $@ || { echo "$@ is missing: see LLVM_COPYRIGHT and the variables after it in docs/building.md" >&2; exit 1; }
 
 $(BUILD)/share/ruda/%: %
 	$(COPY)

@@ -186,7 +186,11 @@ ruda_status ruda_report_peek_fault(const ruda_stream *stream); // needs no lock,
 ruda_status ruda_report_take_fault(ruda_stream *stream);
 ruda_status ruda_report_collect(ruda_stream *stream); // after a wait: prints, then gives any fault
 
+// image.c
+ruda_status ruda_image_load(ruda_device *device, const ruda_image *image, const char *what, ruda_program **out);
+
 // module.c
+ruda_status ruda_module_check_version(uint32_t version);
 ruda_status ruda_module_target(ruda_device *device, ruda_module *module, uint64_t *target);
 ruda_status ruda_module_function(ruda_device *device, ruda_kernel *kernel, ruda_function **out);
 void ruda_modules_free(ruda_device *device);

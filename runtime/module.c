@@ -47,7 +47,8 @@ static uint64_t module_key(ruda_module *module) {
 
 static uint64_t image_key(ruda_image *image) {
     uint64_t hash = __atomic_load_n(&image->slot, __ATOMIC_RELAXED);
-    return hash ? hash : stamp(&image->slot, hash_bytes(RUDA_TEXT_BASIS, image->data, image->size));
+    return hash ? hash
+                : stamp(&image->slot, hash_word(hash_bytes(RUDA_TEXT_BASIS, image->data, image->size), image->offset));
 }
 
 // Covers all that a ruda_function keeps. A CPU kernel's entry is not kept, since it moves with its library.
@@ -83,12 +84,17 @@ static ruda_status add_module(ruda_device *device, ruda_module *module) {
     return RUDA_OK;
 }
 
-ruda_status ruda_module_target(ruda_device *device, ruda_module *module, uint64_t *target) {
-    if (module->version != RUDA_MODULE_VERSION)
+ruda_status ruda_module_check_version(uint32_t version) {
+    if (version != RUDA_MODULE_VERSION)
         return ruda_fail(RUDA_ERROR_BAD_MODULE,
                          "The object has module format version %u, but this libruda reads version %d: compile it with "
                          "the rudac of the same release.",
-                         module->version, RUDA_MODULE_VERSION);
+                         version, RUDA_MODULE_VERSION);
+    return RUDA_OK;
+}
+
+ruda_status ruda_module_target(ruda_device *device, ruda_module *module, uint64_t *target) {
+    TRY(ruda_module_check_version(module->version));
     const Module *known;
     while (!(known = (const Module *)find(&device->modules, module_key(module)))) {
         pthread_mutex_lock(&device->lock);
@@ -105,7 +111,7 @@ static ruda_status load_image(ruda_device *device, const ruda_kernel *kernel, ru
     *out = (ruda_program *)find(&device->images, image_key(image));
     if (*out)
         return RUDA_OK;
-    TRY(ruda_program_create(device, image->data, image->size, kernel->name, out));
+    TRY(ruda_image_load(device, image, kernel->name, out));
     add(&device->images, image_key(image), &(*out)->entry);
     return RUDA_OK;
 }

@@ -1,7 +1,6 @@
 // The back ends' front door: which targets a name means, and who makes each kind of output.
 #include "backend/backend.h"
 #include "backend/object/object.h"
-#include "backend/tool.h"
 
 #include <string.h>
 
@@ -50,12 +49,8 @@ static CodeStatus tool_error(Diags *diags, const char *message) {
 
 // Replaces PTX with a cubin.
 static CodeStatus assemble(const ObjectRequest *request, Bytes *code) {
-    Arena *arena = request->diags->arena;
-    const char *chip = request->programs[0]->target->name;
-    const char *level = arena_format(arena, "-O%u", request->code.opt_level);
-    const char *lines = request->code.debug_info ? "-lineinfo" : NULL;
-    const char *const argv[] = {"ptxas", "-arch", chip, level, "-o", "/dev/stdout", "/dev/stdin", lines, NULL};
-    const char *problem = tool_run(arena, argv, *code, code);
+    const char *problem =
+        cubin_assemble(request->diags->arena, request->programs[0]->target, &request->code, *code, code);
     return problem ? tool_error(request->diags, problem) : CODE_OK;
 }
 

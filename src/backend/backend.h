@@ -31,8 +31,8 @@ typedef struct {
     bool debug_info;
     bool lists_checks; // a report names the lines of the checks that are left
     bool sanitize;     // CPU kernels tell the runtime of every access and every stop
-    // Every stub is `ruda_status (ruda_stream *, const ruda_grid *, void *args)`, with `args` laid out as a launch's.
-    bool packed_stubs;
+    bool embeds_cubins;
+    bool omits_c_stubs;      // the object will be called only through its table of exports
     const char *prefix;      // a stub is named `<prefix>_<export name>`
     const char *source_name; // the root file, for the runtime's messages
     bool is_library;         // that file is one of the stdlib's, which a user does not compile by hand

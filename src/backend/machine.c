@@ -247,9 +247,7 @@ static void generate(Lowering *l, void *data) {
 }
 
 static CodeStatus link_image(Lowering *l, Bytes *image) {
-    static const char linker[] = RUDAC_LLVM_BINDIR "/ld.lld";
-    const char *const argv[] = {linker, "-shared", "--no-undefined", "--threads=1", "/dev/stdin", "-o", "-", NULL};
-    const char *problem = tool_run(l->arena, argv, *image, image);
+    const char *problem = tool_link(l->arena, "--no-undefined", *image, image);
     if (problem)
         diag_error(l->diags, (Span){0}, "%s", problem);
     return problem ? CODE_TOOL_ERROR : CODE_OK;

@@ -2,7 +2,10 @@
 #include "backend/tool.h"
 
 #include <errno.h>
+#include <libgen.h>
+#include <limits.h>
 #include <spawn.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
@@ -81,4 +84,19 @@ const char *tool_run(Arena *arena, const char *const *argv, Bytes input, Bytes *
 
 const char *tool_run_for_log(Arena *arena, const char *const *argv, Bytes input, Bytes *log) {
     return run_for(arena, argv, input, STDERR_FILENO, log);
+}
+
+const char *tool_prefix_path(Arena *arena, const char *path) {
+    char executable[PATH_MAX];
+    if (!realpath("/proc/self/exe", executable))
+        return NULL;
+    return arena_format(arena, "%s/%s", dirname(dirname(executable)), path);
+}
+
+const char *tool_link(Arena *arena, const char *option, Bytes object, Bytes *library) {
+    const char *linker = tool_prefix_path(arena, "libexec/ruda/ld.lld");
+    if (!linker)
+        return "cannot find the linker, since /proc/self/exe cannot be read";
+    const char *const argv[] = {linker, "-shared", "--threads=1", "/dev/stdin", "-o", "-", option, NULL};
+    return tool_run(arena, argv, object, library);
 }

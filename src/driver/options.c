@@ -22,6 +22,7 @@ static const char usage[] = //
     "  --target LIST       default: " DEFAULT_TARGETS "\n"
     "  --emit KIND         object (default), header; or for one target ptx, cubin,\n"
     "                      hsaco, llvm, asm\n"
+    "  --cubins            assemble the PTX with ptxas, and embed both\n"
     "  --check             report errors and warnings, and write nothing\n"
     "  -I DIR              also look for modules in DIR\n"
     "  -D NAME[=VALUE]     define a constant\n"
@@ -68,6 +69,7 @@ enum {
     OPTION_REPORT,
     OPTION_REPORT_CHECKS,
     OPTION_SANITIZE,
+    OPTION_CUBINS,
     OPTION_DEVICE, // this and the rest are for `run`
     OPTION_RUDAS,
     OPTION_UNITS,
@@ -91,6 +93,7 @@ static const struct option long_options[] = {
     {"report", no_argument, NULL, OPTION_REPORT},
     {"report-checks", no_argument, NULL, OPTION_REPORT_CHECKS},
     {"sanitize", no_argument, NULL, OPTION_SANITIZE},
+    {"cubins", no_argument, NULL, OPTION_CUBINS},
     {"device", required_argument, NULL, OPTION_DEVICE},
     {"rudas", required_argument, NULL, OPTION_RUDAS},
     {"units", required_argument, NULL, OPTION_UNITS},
@@ -204,6 +207,9 @@ static bool read_option(Reader *reader, int option, const char *word) {
         return read_operand(reader, optarg);
     case OPTION_SANITIZE:
         options->backend.sanitize = true;
+        return true;
+    case OPTION_CUBINS:
+        options->backend.embeds_cubins = true;
         return true;
     case OPTION_REPORT:
     case OPTION_REPORT_CHECKS:

@@ -2,11 +2,10 @@
 #include "driver/settle.h"
 
 #include "backend/header/header.h"
+#include "backend/tool.h"
 #include "driver/outputs.h"
 
 #include <errno.h>
-#include <libgen.h>
-#include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -102,7 +101,7 @@ static bool settle_paths(Reader *reader) {
 static bool settle_run(Reader *reader) {
     Options *options = reader->options;
     RunOptions *run = &options->run;
-    options->backend.packed_stubs = true;
+    options->backend.omits_c_stubs = true;
     run->has_targets = reader->target_names.count > 0;
     run->is_library = strcmp(options->resolve.root_path, "std") == 0;
     if (run->is_library && (options->wants_report || options->backend.sanitize))
@@ -123,6 +122,8 @@ static bool settle_action(Reader *reader) {
                misuse("--check writes nothing, so it takes no -o, -MD or -MF");
     options->action = reader->emit->action;
     options->backend.emit = reader->emit->kind;
+    if (options->backend.embeds_cubins && is_loose(reader))
+        return misuse("--cubins is for objects; a loose cubin is --emit cubin");
     return settle_paths(reader);
 }
 
@@ -134,11 +135,9 @@ static bool settle_stdlib(Reader *reader) {
         reader->options->backend.is_library = strncmp(resolve->root_path, folder, strlen(folder)) == 0;
         return true;
     }
-    char executable[PATH_MAX];
-    if (!realpath("/proc/self/exe", executable))
-        return misuse("cannot find the stdlib, since /proc/self/exe cannot be read: %s; use --stdlib", strerror(errno));
-    resolve->stdlib_dir = arena_format(reader->arena, "%s/share/ruda/stdlib", dirname(dirname(executable)));
-    return true;
+    resolve->stdlib_dir = tool_prefix_path(reader->arena, "share/ruda/stdlib");
+    return resolve->stdlib_dir ||
+           misuse("cannot find the stdlib, since /proc/self/exe cannot be read: %s; use --stdlib", strerror(errno));
 }
 
 bool settle_options(Reader *reader) {

@@ -1,16 +1,16 @@
 // Runs an export: links the object that was just compiled, loads it into this process, and calls its packed stub.
 #include "backend/tool.h"
-#include "lower/lower.h"
 #include "run/argument.h"
 
 #include <dlfcn.h>
 #include <errno.h>
+#include <ruda/module.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
 typedef struct {
-    ruda_status (*stub)(ruda_stream *stream, const ruda_grid *grid, void *args);
+    const ruda_export *export;
     ruda_grid grid;
     uint8_t *args;
 } Call;
@@ -31,37 +31,36 @@ static const Export *find_export(const Session *session, const Program *program)
     return NULL;
 }
 
-static bool bind_arguments(Session *session, const Export *export, Call *call) {
+// The table says where each argument goes, and the checker's types how to read it.
+static bool bind_arguments(Session *session, const Function *function, Call *call) {
     Arena *arena = session->arena;
-    const Function *function = export->function;
+    const ruda_export *export = call->export;
     Slots slots = {0};
     const char *params = NULL;
-    for (uint32_t i = 0; i < function->param_count; i++) {
-        const Local *param = function->locals.items[i];
-        const char *name = param->name ? param->name : arena_format(arena, "_%u", i);
-        params = comma_join(arena, params, arena_format(arena, "%s: %s", name, type_text(arena, param->type)));
-        list_push(arena, &slots, (Slot){name, .is_empty = param->type->size == 0});
+    for (uint64_t i = 0; i < export->param_count; i++) {
+        const ruda_member *param = &export->params[i];
+        params = comma_join(arena, params, arena_format(arena, "%s: %s", param->name, param->type->name));
+        list_push(arena, &slots, (Slot){param->name, .is_empty = param->type->size == 0});
     }
     const char *usage = arena_format(arena, "`%s(%s)`", export->name, params ? params : "");
     if (!arguments_match(session, slots, usage))
         return false;
-    uint64_t *offsets = NEW_ARRAY(arena, uint64_t, function->param_count + 1);
-    call->args = arena_alloc(arena, kernel_arg_offsets(function, offsets));
+    call->args = arena_alloc(arena, export->args_bytes);
     for (uint32_t i = 0; i < slots.count; i++) {
         const Slot *slot = &slots.items[i];
         const Type *type = function->locals.items[i]->type;
         if (!slot->word && !slot->is_empty)
             return misuse("argument `%s` is missing for %s", slot->name, usage);
-        if (slot->word && !argument_read(session, slot->name, slot->word, type, call->args + offsets[i]))
+        if (slot->word && !argument_read(session, slot->name, slot->word, type, call->args + export->params[i].offset))
             return false;
     }
     return true;
 }
 
 // What the command line leaves open gives one unit to each item of the longest array.
-static bool choose_grid(const Session *session, const Export *export, ruda_grid *grid) {
+static bool choose_grid(const Session *session, const ruda_export *export, ruda_grid *grid) {
     *grid = session->options->run.grid;
-    if (export->function->kind != FUNCTION_KERNEL)
+    if (!export->is_kernel)
         return !(grid->count.x || grid->dim.x || grid->shared_bytes) ||
                misuse("`%s` is a host fn, which launches its own kernels: it takes no --rudas, --units or --shared",
                       export->name);
@@ -69,8 +68,8 @@ static bool choose_grid(const Session *session, const Export *export, ruda_grid 
     FOR_EACH (buffer, session->buffers)
         items = array_count(&buffer->array) > items ? array_count(&buffer->array) : items;
     if (!grid->dim.x)
-        grid->dim = export->function->units ? (ruda_dim3){export->function->units, 1, 1}
-                                            : ruda_grid_for(session->stream, 1).dim;
+        grid->dim =
+            export->required_units ? (ruda_dim3){export->required_units, 1, 1} : ruda_grid_for(session->stream, 1).dim;
     if (grid->count.x)
         return true;
     uint64_t rudas = ((items - 1) / grid->dim.x / grid->dim.y / grid->dim.z) + 1;
@@ -83,36 +82,32 @@ static bool cannot_load(const char *cause) {
 }
 
 // The file stays open, under a name that a debugger can open too.
-static bool load_library(Arena *arena, Bytes library, const char *symbol, Call *call) {
+static bool load_exports(Arena *arena, BackendOutput object, const ruda_exports **exports) {
+    Bytes library;
+    const char *problem = tool_link(arena, NULL, (Bytes){object.data, object.size}, &library);
+    if (problem)
+        return misuse("%s", problem);
     int file = memfd_create("kernels", MFD_CLOEXEC);
     if (file < 0 || write(file, library.data, library.size) != (ssize_t)library.size)
         return cannot_load(strerror(errno));
     void *handle = dlopen(arena_format(arena, "/proc/%d/fd/%d", (int)getpid(), file), RTLD_NOW);
-    call->stub = handle ? dlsym(handle, symbol) : NULL;
-    return call->stub || cannot_load(dlerror());
-}
-
-static bool load_stub(const Session *session, const Export *export, BackendOutput object, Call *call) {
-    static const char linker[] = RUDAC_LLVM_BINDIR "/ld.lld";
-    const char *const argv[] = {linker, "-shared", "--threads=1", "/dev/stdin", "-o", "-", NULL};
-    Bytes library;
-    const char *problem = tool_run(session->arena, argv, (Bytes){object.data, object.size}, &library);
-    if (problem)
-        return misuse("%s", problem);
-    const char *symbol = arena_format(session->arena, "%s_%s", session->options->backend.prefix, export->name);
-    return load_library(session->arena, library, symbol, call);
+    if (!handle)
+        return cannot_load(dlerror());
+    return ruda_exports_list(handle, exports, 1, &(size_t){0}) == RUDA_OK || cannot_load(ruda_last_error());
 }
 
 static ruda_status start_call(ruda_stream *stream, const void *context) {
     const Call *call = context;
-    return call->stub(stream, &call->grid, call->args);
+    return call->export->call(stream, &call->grid, call->args);
 }
 
 int run_export(Session *session, const Program *program, BackendOutput object) {
     const Export *export = find_export(session, program);
-    Call call = {0};
-    if (!export || !bind_arguments(session, export, &call) || !choose_grid(session, export, &call.grid) ||
-        !load_stub(session, export, object, &call))
+    const ruda_exports *exports = NULL;
+    if (!export || !load_exports(session->arena, object, &exports) || !exports)
+        return EXIT_MISUSE;
+    Call call = {.export = &exports->items[export - program->exports.items]};
+    if (!bind_arguments(session, export->function, &call) || !choose_grid(session, call.export, &call.grid))
         return EXIT_MISUSE;
     return session_run(session, (Work){start_call, &call});
 }

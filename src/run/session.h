@@ -43,7 +43,7 @@ bool session_add(Session *session, const char *name, Array array, bool is_output
 // Does the work, then prints or saves the outputs.
 int session_run(Session *session, Work work);
 
-// export.c: runs the export that the command line names. `object` has packed stubs.
+// export.c: runs the export that the command line names.
 int run_export(Session *session, const Program *program, BackendOutput object);
 
 // library.c: runs the operation of librudastd that the command line names.

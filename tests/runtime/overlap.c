@@ -7,7 +7,7 @@ static const char PTX[] = "//\n.version 7.8\n.target sm_90\n.visible .entry run(
                           "{\n\tgriddepcontrol.wait;\n\tret;\n}\n";
 
 static void expect_launch(uint32_t flags, bool overlaps) {
-    static ruda_image image = {PTX, sizeof PTX, 0};
+    static ruda_image image = {.data = PTX, .size = sizeof PTX};
     gpu_kernel = (ruda_kernel){.name = "run", .image = &image, .flags = flags};
     open_kind(KIND_CUDA);
     OK(launch(stream, rudas(1), (Args){.body = nothing}));

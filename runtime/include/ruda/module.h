@@ -65,11 +65,14 @@ typedef struct ruda_module {
     uint64_t slot;
 } ruda_module;
 
-/* PTX text with its NUL, or an HSACO. It may hold several kernels, and loads on a device when one is first launched. */
+/* PTX, a cubin or an HSACO. It may hold several kernels, and loads on a device when one is first launched. */
 typedef struct ruda_image {
-    const void *data; /* aligned to 16 */
+    const void *data; /* a zstd frame, which images may share; or if `length` is 0, the image as it is */
     uint64_t size;
     uint64_t slot;
+    uint64_t offset, length;        /* where the image lies in the frame's contents */
+    const struct ruda_image *cubin; /* the same PTX, assembled; or NULL */
+    uint64_t arch;                  /* of a cubin: 80 for sm_80 */
 } ruda_image;
 
 /* What generated CPU code knows about the ruda that it runs. */
@@ -143,6 +146,59 @@ typedef struct ruda_kernel {
     uint32_t cluster[3];  /* the count of rudas must be a multiple of it on each axis; zeros for any count */
     uint32_t stack_bytes; /* on the CPU, no less than its entry takes; else 0 */
 } ruda_kernel;
+
+/* ---- Signatures ----
+ *
+ * For callers that have no header: `rudac run`, and other languages. */
+
+enum {
+    RUDA_TYPE_SCALAR,  /* dtype */
+    RUDA_TYPE_ARRAY,   /* `count` of `element`; a vector too */
+    RUDA_TYPE_STRUCT,  /* `count` members; a tuple too, whose members are named by their digits */
+    RUDA_TYPE_ENUM,    /* a uint32_t that picks one of `count` members, each a struct over the whole value */
+    RUDA_TYPE_POINTER, /* to one `element` */
+    RUDA_TYPE_SLICE,   /* a pointer to `element`, then a uint64_t length */
+    RUDA_TYPE_TENSOR   /* a ruda_tensor_arg of `element`: set its `tensor` */
+};
+
+typedef struct ruda_member {
+    const char *name;
+    const struct ruda_type *type;
+    uint64_t offset;
+} ruda_member;
+
+/* An atomic is described as what it holds. */
+typedef struct ruda_type {
+    const char *name; /* as .rk spells it */
+    uint32_t kind;    /* RUDA_TYPE_* */
+    ruda_dtype dtype; /* that of a tensor of these */
+    uint64_t size, count;
+    const struct ruda_type *element;
+    const ruda_member *members;
+    uint64_t is_written; /* of the last three kinds: it is `&mut`, or leads to atomics */
+} ruda_type;
+
+typedef struct ruda_export {
+    const char *name, *doc;
+    /* As its stub, but `args` is `args_bytes` long and holds each parameter at its offset. A host fn reads no grid. */
+    ruda_status (*call)(ruda_stream *stream, const ruda_grid *grid, const void *args);
+    const ruda_member *params;
+    uint64_t param_count, args_bytes;
+    uint32_t is_kernel;
+    uint32_t required_units; /* 0 for any */
+} ruda_export;
+
+/* One for each object but the stdlib's own. An ELF note of this name, whose type is RUDA_MODULE_VERSION, holds the
+ * distance from its own start to the table, as an int32_t. */
+#define RUDA_NOTE_NAME "ruda"
+typedef struct ruda_exports {
+    const char *prefix;
+    const ruda_export *items; /* in the order of the source */
+    uint64_t count;
+} ruda_exports;
+
+/* Counts the objects in `library`, a handle from dlopen, and gives the tables of the first `capacity`. */
+RUDA_API ruda_status ruda_exports_list(void *library, const ruda_exports **tables, size_t capacity, size_t *count);
 
 /* ---- Faults and print ---- */
 

@@ -9,11 +9,9 @@
 #include <ruda/module.h>
 #include <string.h>
 
-enum { IMAGE_ALIGN = 16 };
-
 typedef LIST(LLVMValueRef) Records;
 
-static LLVMValueRef add_variable(Lowering *l, LLVMValueRef value, const char *name) {
+LLVMValueRef add_variable(Lowering *l, LLVMValueRef value, const char *name) {
     LLVMValueRef global = LLVMAddGlobal(l->module, LLVMTypeOf(value), name);
     LLVMSetInitializer(global, value);
     return global;
@@ -68,13 +66,6 @@ LLVMValueRef describe_module(Lowering *l, const ObjectRequest *request) {
 }
 
 // ---- Kernels
-
-static LLVMValueRef describe_image(Lowering *l, const Piece *piece) {
-    size_t size = piece->bytes.size + (piece->program->target->vendor == VENDOR_NVIDIA); // PTX keeps its NUL
-    LLVMValueRef data = ir_constant(l, LLVMConstStringInContext2(l->context, piece->bytes.data, size, true));
-    LLVMSetAlignment(data, IMAGE_ALIGN);
-    return add_variable(l, ir_record(l, VALUES(data, ir_i64(l, size), ir_i64(l, 0))), "ruda.image");
-}
 
 const char *piece_entry_name(Arena *arena, const Piece *piece) {
     return arena_format(arena, "%s.entry", host_symbol(arena, piece->program, piece->kernels[0]));

@@ -77,9 +77,23 @@ static void hide_all_but_stubs(Lowering *l) {
     }
 }
 
+// The stdlib's objects are called only from its own C, and a table would keep a linker from dropping any part of them.
+static void add_stubs(Lowering *l, const ObjectRequest *request, LLVMValueRef descriptor) {
+    uint32_t count = request->programs[0]->exports.count;
+    for (uint32_t i = 0; i < count && !request->options->omits_c_stubs; i++)
+        stub_build(l, request, i, descriptor, false);
+    if (request->options->is_library && !request->options->omits_c_stubs)
+        return;
+    LLVMValueRef *packed = NEW_ARRAY(l->arena, LLVMValueRef, count);
+    for (uint32_t i = 0; i < count; i++)
+        packed[i] = stub_build(l, request, i, descriptor, true);
+    describe_exports(l, request, packed);
+}
+
 CodeStatus object_compile(const ObjectRequest *request, CodeFormat format, Bytes *out) {
     Pieces pieces = {0};
     CodeStatus status = pieces_compile(request, &pieces);
+    status = status == CODE_OK ? images_store(request, &pieces) : status;
     if (status != CODE_OK)
         return status;
 
@@ -88,8 +102,7 @@ CodeStatus object_compile(const ObjectRequest *request, CodeFormat format, Bytes
     LLVMValueRef descriptor = describe_module(l, request);
     FOR_EACH (piece, pieces)
         describe_kernels(l, piece);
-    for (uint32_t i = 0; i < first->exports.count; i++)
-        stub_build(l, request, i, descriptor);
+    add_stubs(l, request, descriptor);
     status = machine_optimize(l, STUB_PASSES);
     if (status == CODE_OK) {
         link_pieces(l, &pieces);

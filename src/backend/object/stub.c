@@ -197,10 +197,13 @@ static LLVMValueRef gather_arguments(Stub *stub, LLVMValueRef call, uint64_t *si
     return buffer;
 }
 
-void stub_build(Lowering *l, const ObjectRequest *request, uint32_t index, LLVMValueRef descriptor) {
+LLVMValueRef stub_build(Lowering *l, const ObjectRequest *request, uint32_t index, LLVMValueRef descriptor,
+                        bool is_packed) {
     const Export *export = &request->programs[0]->exports.items[index];
-    Stub stub = {.l = l, .function = export->function, .is_packed = request->options->packed_stubs};
-    begin_stub(&stub, arena_format(l->arena, "%s_%s", request->options->prefix, export->name));
+    Stub stub = {.l = l, .function = export->function, .is_packed = is_packed};
+    begin_stub(&stub,
+               arena_format(l->arena, "%s_%s%s", request->options->prefix, export->name, is_packed ? ".packed" : ""));
+    LLVMValueRef function = l->function;
     LLVMValueRef stream = receive_word(&stub, l->ptr);
     LLVMValueRef grid = receive_grid(&stub);
     LLVMValueRef call = ir_alloca(l, sizeof(ruda_call), _Alignof(ruda_call));
@@ -214,4 +217,5 @@ void stub_build(Lowering *l, const ObjectRequest *request, uint32_t index, LLVMV
              : LLVMBuildCall2(l->builder, host_fn_type(l), code, VALUES(call, args, LLVMConstNull(l->ptr)), "");
     LLVMBuildRet(l->builder, ir_call(l, "ruda_call_end", l->i32, VALUES(call, status)));
     lower_end(l);
+    return function;
 }

@@ -4,5 +4,7 @@
 #include "backend/object/object.h"
 #include "lower/arguments.h"
 
-// Adds the stub of export number `index`. `descriptor` is the object's `ruda_module`.
-void stub_build(Lowering *l, const ObjectRequest *request, uint32_t index, LLVMValueRef descriptor);
+// Adds the stub of export number `index`. `descriptor` is the object's `ruda_module`. A packed stub is the `call` of a
+// `ruda_export`, and has no name that C can spell.
+LLVMValueRef stub_build(Lowering *l, const ObjectRequest *request, uint32_t index, LLVMValueRef descriptor,
+                        bool is_packed);

@@ -23,7 +23,7 @@ static const ruda_text texts[] = {
     {TEXT_NUMBER, "%u\n"}, {TEXT_FLOAT, "%f"},          {TEXT_DOUBLE, "%g"},
 };
 
-static ruda_image image = {FAKE_STAND_IN_IMAGE, sizeof FAKE_STAND_IN_IMAGE, 0};
+static ruda_image image = {.data = FAKE_STAND_IN_IMAGE, .size = sizeof FAKE_STAND_IN_IMAGE};
 
 ruda_module module = {RUDA_MODULE_VERSION, LENGTH(targets), targets, LENGTH(texts), texts, "k.rk", 0};
 ruda_kernel cpu_kernel = {.name = "run", .entry = run_body};
