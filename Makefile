@@ -65,7 +65,7 @@ LIBRUDASTD := $(BUILD)/lib/librudastd.so
 COMPILER_ARCHIVE := $(BUILD)/obj/libcompiler.a
 COMPILER_FLAGS = -Isrc -Istdlib/include -I$(BUILD)/gen/src -isystem $(LLVM_INCLUDEDIR) \
     -DRUDAC_VERSION='"$(VERSION)"' -DRUDAC_SOVERSION='"$(SOVERSION)"'
-COMPILER_LIBS = $(LLVM_LIBS) -l:libzstd.a -lmpfr -lgmp -lm
+COMPILER_LIBS = $(LLVM_LIBS) -l:libzstd.a -ljansson -lmpfr -lgmp -lm
 # What `rudac run` needs: the runtime, and libgcc's conversions of 16-bit floats, which the code that it loads calls.
 RUN_LIBS = -L$(BUILD)/lib -Wl,-rpath,'$$ORIGIN/../lib' -lruda -ldl -Wl,--no-as-needed -lgcc_s
 

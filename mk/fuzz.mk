@@ -8,7 +8,7 @@ FUZZER := $(BUILD)/fuzz/tests/fuzz/$(FUZZ)
 FUZZERS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/fuzz/*.c))
 SOURCE_FUZZERS := $(addprefix $(BUILD)/tests/fuzz/,front modules)
 RUNTIME_FUZZERS := $(addprefix $(BUILD)/tests/fuzz/,image tuning)
-FRONT_END = $(filter-out $(foreach part,lower backend driver run,$(BUILD)/obj/src/$(part)/%),$(COMPILER_OBJECTS))
+FRONT_END = $(filter-out $(foreach part,format lower backend driver run lsp,$(BUILD)/obj/src/$(part)/%),$(COMPILER_OBJECTS))
 
 $(BUILD)/obj/tests/fuzz/%.o: private PART_FLAGS = $(COMPILER_FLAGS) -Iruntime -DMODULE_TREE='"$(BUILD)/tests/fuzz/modules.tree"'
 

@@ -10,7 +10,7 @@ RUFF ?= ruff
 lint: lint-c lint-layers lint-scripts
 
 # Data flows one way: a folder of src/ includes only itself and those before it here.
-LAYERS := support syntax sema lower backend driver run
+LAYERS := support syntax format sema lower backend driver run lsp
 
 lint-layers:
 	$(Q)tests/support/check-layers src $(LAYERS)

@@ -3,7 +3,7 @@
 MANUALS := $(foreach page,$(wildcard man/*.[1-8]),$(BUILD)/share/man/man$(subst .,,$(suffix $(page)))/$(notdir $(page)))
 
 CMAKE_PACKAGE := $(addprefix $(BUILD)/lib/cmake/ruda/,ruda-config.cmake ruda-config-version.cmake)
-EDITOR_FILES := $(addprefix $(BUILD)/share/ruda/,$(call files_under,editors,*.vim) $(call files_under,editors,*.json))
+EDITOR_FILES := $(addprefix $(BUILD)/share/ruda/,$(foreach kind,vim json js,$(call files_under,editors,*.$(kind))))
 
 # The texts that NOTICE refers to, from the packages that rudac is built with.
 LLVM_COPYRIGHT ?= /usr/share/doc/llvm-22-dev/copyright

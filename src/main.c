@@ -1,5 +1,7 @@
 // rudac's command: read the options, compile, and then write the outputs or run them.
 #include "driver/compile.h"
+#include "driver/reformat.h"
+#include "lsp/lsp.h"
 #include "run/session.h"
 
 #include <llvm/Config/llvm-config.h>
@@ -45,6 +47,10 @@ static int run(Compilation *c) {
         return print(c, "rudac " RUDAC_VERSION " (LLVM " LLVM_VERSION_STRING ")\n");
     case ACTION_RUN:
         return compile_and_run(c);
+    case ACTION_FORMAT:
+        return reformat(&c->options.format);
+    case ACTION_SERVE:
+        return lsp_serve(&c->options);
     default:
         return compile_and_write(c);
     }

@@ -35,7 +35,9 @@
 #define PUSH(list, ...) list_push(parser->arena, &(list), __VA_ARGS__)
 #define EMPTY(value) memset(&(value), 0, sizeof(value))
 #define FIRST(list, ...) EMPTY(list); PUSH(list, __VA_ARGS__)
-#define RECOVER(span) if (!syntax_recover(parser, &(span).end)) YYABORT; yyclearin; yyerrok
+#define RECOVER(skipped) if (!(skipped)) YYABORT; yyclearin; yyerrok
+#define MARK(span, role) parser_mark(parser, span, ROLE_##role)
+#define PAIR(open, close) MARK(open, OPENS); MARK(close, CLOSES)
 
 static int yylex(YYSTYPE *value, Span *span, Parser *parser);
 static void yyerror(const Span *span, Parser *parser, const char *message);
@@ -108,7 +110,7 @@ static void yyerror(const Span *span, Parser *parser, const char *message);
 
 start
   : START_FILE items                            { parser->items = $items; }
-  | START_FILE INTERNAL '!' '[' NAME ']' items  { parser->items = $items; parser->is_internal = true; }
+  | START_FILE INTERNAL '!' '[' NAME ']' items  { parser->items = $items; parser->is_internal = true; MARK(@3, PREFIX); }
   | START_EXPRESSION expr                       { parser->expression = $expr; }
   ;
 
@@ -116,8 +118,8 @@ start
 
 items
   : %empty                                      { EMPTY($$); }
-  | items optional_attributes[a] visibility item { $$ = $1; PUSH($$, ast_decorate(parser, $item, @a, $a, $visibility)); }
-  | items error                                 { $$ = $1; @$ = @1; RECOVER(@$); }
+  | items optional_attributes[a] visibility item { $$ = $1; $item->extent = @item; PUSH($$, ast_decorate(parser, $item, @a, $a, $visibility)); }
+  | items error                                 { $$ = $1; @$ = @1; RECOVER(syntax_skip_item(parser, &@$.end)); }
   ;
 
 members: '{' items '}'                          { $$ = $items; };
@@ -175,7 +177,7 @@ param
   : alternative ':' type                        { $$ = (AstParam){@$, $alternative, $type}; }
   | "self"                                      { $$ = ast_self_param(parser, @$, false, false); }
   | "mut" "self"                                { $$ = ast_self_param(parser, @$, false, true); }
-  | '&' mutability "self"                       { $$ = ast_self_param(parser, @$, true, $mutability); }
+  | '&' mutability "self"                       { MARK(@1, PREFIX); $$ = ast_self_param(parser, @$, true, $mutability); }
   ;
 
 result_type
@@ -190,8 +192,8 @@ body
 
 generics
   : %empty                                      { EMPTY($$); }
-  | '<' generic_list close_angle                { $$ = $generic_list; }
-  | '<' generic_list ',' close_angle            { $$ = $generic_list; }
+  | '<' generic_list close_angle                { MARK(@1, OPENS); $$ = $generic_list; }
+  | '<' generic_list ',' close_angle            { MARK(@1, OPENS); $$ = $generic_list; }
   ;
 
 generic_list
@@ -279,8 +281,8 @@ use_tree
 
 use_ending
   : '*'                                         { $$ = USE(@$, .is_glob = true); }
-  | '{' use_trees '}'                           { $$ = $use_trees; }
-  | '{' use_trees ',' '}'                       { $$ = $use_trees; }
+  | '{' use_trees '}'                           { PAIR(@1, @3); $$ = $use_trees; }
+  | '{' use_trees ',' '}'                       { PAIR(@1, @4); $$ = $use_trees; }
   ;
 
 use_trees
@@ -356,7 +358,7 @@ type_path
   | type_path "::" type_segment                 { $$ = ast_path_append(parser, $1, $type_segment); $$->span = @$; }
   ;
 
-turbofish: "::<" generic_args                   { $$ = $generic_args; };
+turbofish: "::<" generic_args                   { MARK(@1, OPENS); $$ = $generic_args; };
 
 generic_args
   : generic_arg_list close_angle
@@ -374,8 +376,13 @@ generic_arg
   | block                                       { $$ = TYPE(AST_TYPE_VALUE, @$, .value = $block); }
   ;
 
-open_angle: '<' | LT_OF_SHL;
-close_angle: '>' | GT_OF_GE | GT_OF_SHR | GT_OF_SHR_ASSIGN;
+open_angle
+  : '<'                                         { MARK(@1, OPENS); }
+  | LT_OF_SHL                                   { MARK(@1, OPENS); }
+  ;
+
+close_angle: any_greater                        { MARK(@1, CLOSES); };
+any_greater: '>' | GT_OF_GE | GT_OF_SHR | GT_OF_SHR_ASSIGN;
 
 /* ---- Types */
 
@@ -387,8 +394,8 @@ type
 plain_type
   : plain_type_path                             { $$ = TYPE(AST_TYPE_PATH, @$, .path = $1); }
   | bracketed_type
-  | '&' mutability type                         { $$ = TYPE(AST_TYPE_REF, @$, .is_mutable = $mutability, .element = $type); }
-  | "&&" mutability type                        { $$ = TYPE(AST_TYPE_REF, @$, .element = TYPE(AST_TYPE_REF, @$, .is_mutable = $mutability, .element = $type)); }
+  | '&' mutability type                         { MARK(@1, PREFIX); $$ = TYPE(AST_TYPE_REF, @$, .is_mutable = $mutability, .element = $type); }
+  | "&&" mutability type                        { MARK(@1, PREFIX); $$ = TYPE(AST_TYPE_REF, @$, .element = TYPE(AST_TYPE_REF, @$, .is_mutable = $mutability, .element = $type)); }
   | '!'                                         { $$ = TYPE(AST_TYPE_NEVER, @$); }
   | '_'                                         { $$ = TYPE(AST_TYPE_INFER, @$); }
   ;
@@ -405,7 +412,7 @@ bracketed_type
 cast_type
   : path                                        { $$ = TYPE(AST_TYPE_PATH, @$, .path = $path); }
   | bracketed_type
-  | '&' mutability cast_type[element]           { $$ = TYPE(AST_TYPE_REF, @$, .is_mutable = $mutability, .element = $element); }
+  | '&' mutability cast_type[element]           { MARK(@1, PREFIX); $$ = TYPE(AST_TYPE_REF, @$, .is_mutable = $mutability, .element = $element); }
   | '_'                                         { $$ = TYPE(AST_TYPE_INFER, @$); }
   ;
 
@@ -444,12 +451,12 @@ alternatives
 
 alternative
   : '_'                                         { $$ = PATTERN(AST_PATTERN_WILDCARD, @$); }
-  | ".."                                        { $$ = PATTERN(AST_PATTERN_REST, @$); }
+  | ".."                                        { MARK(@1, SUFFIX); $$ = PATTERN(AST_PATTERN_REST, @$); }
   | "mut" name                                  { $$ = ast_binding(parser, @name, $name.name, true); }
   | path                                        { $$ = ast_path_pattern(parser, $path); }
   | literal                                     { $$ = PATTERN(AST_PATTERN_VALUE, @$, .value = $literal); }
   | range_bound[a] dots range_bound[b]          { $$ = ast_range_pattern(parser, @$, $a, $dots, $b); }
-  | range_bound ".."                            { $$ = ast_range_pattern(parser, @$, $range_bound, false, NULL); }
+  | range_bound ".."                            { MARK(@2, SUFFIX); $$ = ast_range_pattern(parser, @$, $range_bound, false, NULL); }
   | dots range_bound                            { $$ = ast_range_pattern(parser, @$, NULL, $dots, $range_bound); }
   | '(' ')'                                     { $$ = PATTERN(AST_PATTERN_TUPLE, @$); }
   | '(' pattern_list[p] ')'                     { $$ = $p.count == 1 && $p.items[0]->kind != AST_PATTERN_REST ? $p.items[0] : PATTERN(AST_PATTERN_TUPLE, @$, .members = $p); }
@@ -466,7 +473,7 @@ range_bound
 literal
   : NUMBER
   | LITERAL
-  | '-' NUMBER                                  { $$ = EXPR(AST_UNARY, @$, .op = OP_NEG, .left = $2); }
+  | '-' NUMBER                                  { MARK(@1, PREFIX); $$ = EXPR(AST_UNARY, @$, .op = OP_NEG, .left = $2); }
   ;
 
 patterns
@@ -513,7 +520,7 @@ statements
   | statements statement_expr ';'               { $$ = ast_block_add(parser, ast_block_add(parser, $1, $2), NULL); }
   | statements declaration ';'                  { $$ = ast_block_add(parser, ast_block_add(parser, $1, $2), NULL); }
   | statements attributes declaration ';'       { $3->let.attributes = $2; $$ = ast_block_add(parser, ast_block_add(parser, $1, ast_finish(parser, $3, @3)), NULL); }
-  | statements error                            { $$ = $1; @$ = @1; RECOVER(@$); }
+  | statements error                            { $$ = $1; @$ = @1; RECOVER(syntax_skip_statement(parser, &@$.end, $$)); }
   ;
 
 declaration
@@ -602,9 +609,9 @@ closure
 
 closure_params
   : "||"                                        { EMPTY($$); }
-  | '|' '|'                                     { EMPTY($$); }
-  | '|' closure_param_list[list] '|'            { $$ = $list; }
-  | '|' closure_param_list[list] ',' '|'        { $$ = $list; }
+  | '|' '|'                                     { PAIR(@1, @2); EMPTY($$); }
+  | '|' closure_param_list[list] '|'            { PAIR(@1, @3); $$ = $list; }
+  | '|' closure_param_list[list] ',' '|'        { PAIR(@1, @4); $$ = $list; }
   ;
 
 closure_param_list
@@ -710,16 +717,16 @@ statement_postfix
   ;
 
 prefix
-  : '-'                                         { $$ = EXPR(AST_UNARY, @$, .op = OP_NEG); }
-  | '!'                                         { $$ = EXPR(AST_UNARY, @$, .op = OP_NOT); }
-  | '*'                                         { $$ = EXPR(AST_DEREF, @$); }
-  | '&' mutability                              { $$ = EXPR(AST_BORROW, @$, .is_mutable = $mutability); }
-  | "&&" mutability                             { $$ = EXPR(AST_BORROW, @$, .left = EXPR(AST_BORROW, @$, .is_mutable = $mutability)); }
+  : '-'                                         { MARK(@1, PREFIX); $$ = EXPR(AST_UNARY, @$, .op = OP_NEG); }
+  | '!'                                         { MARK(@1, PREFIX); $$ = EXPR(AST_UNARY, @$, .op = OP_NOT); }
+  | '*'                                         { MARK(@1, PREFIX); $$ = EXPR(AST_DEREF, @$); }
+  | '&' mutability                              { MARK(@1, PREFIX); $$ = EXPR(AST_BORROW, @$, .is_mutable = $mutability); }
+  | "&&" mutability                             { MARK(@1, PREFIX); $$ = EXPR(AST_BORROW, @$, .left = EXPR(AST_BORROW, @$, .is_mutable = $mutability)); }
   ;
 
 suffix
   : member_suffix
-  | '[' expr ']'                                { $$ = EXPR(AST_INDEX, @$, .right = $expr); }
+  | '[' expr ']'                                { MARK(@1, SUFFIX); $$ = EXPR(AST_INDEX, @$, .right = $expr); }
   | args                                        { $$ = EXPR(AST_CALL, @$, .call.args = $args); }
   ;
 

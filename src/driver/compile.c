@@ -48,9 +48,13 @@ static void check_targets(Compilation *c) {
         parallel_for(count, c->options.backend.jobs, check_target, c);
 }
 
-static int check(Compilation *c) {
+int compilation_check(Compilation *c) {
+    c->sources.arena = &c->arena;
+    c->front_diags = c->back_diags = (Diags){.arena = &c->arena, .sources = &c->sources};
+    c->checks = NEW_ARRAY(&c->arena, Check, c->options.targets.count);
+    c->programs = NEW_ARRAY(&c->arena, const Program *, c->options.targets.count);
     ResolveStatus status = resolve_package(&c->options.resolve, &c->sources, &c->front_diags, &c->package);
-    if (status != RESOLVE_OK && status != RESOLVE_NAME_ERRORS)
+    if (status != RESOLVE_OK && status != RESOLVE_ERRORS)
         return status == RESOLVE_SYNTAX_ERRORS ? EXIT_PROGRAM_ERROR : EXIT_MISUSE;
     check_targets(c);
     uint32_t errors = c->front_diags.error_count;
@@ -104,18 +108,23 @@ static int generate(Compilation *c) {
     return status;
 }
 
-static bool wants_colour(void) {
+bool wants_colour(void) {
     const char *terminal = getenv("TERM"), *refusal = getenv("NO_COLOR");
     return isatty(STDERR_FILENO) && terminal && strcmp(terminal, "dumb") != 0 && !(refusal && *refusal);
 }
 
-void compilation_print_diagnostics(Compilation *c) {
-    LIST(const Diags *) lists = {0};
+DiagLists compilation_diagnostics(Compilation *c) {
+    DiagLists lists = {0};
     list_push(&c->arena, &lists, &c->front_diags);
     for (size_t i = 0; i < c->options.targets.count; i++)
         if (c->checks[i].diags.sources)
             list_push(&c->arena, &lists, &c->checks[i].diags);
     list_push(&c->arena, &lists, &c->back_diags);
+    return lists;
+}
+
+void compilation_print_diagnostics(Compilation *c) {
+    DiagLists lists = compilation_diagnostics(c);
     diag_print(stderr, lists.items, lists.count, wants_colour());
 }
 
@@ -130,11 +139,7 @@ int compilation_write(Compilation *c) {
 }
 
 int compile(Compilation *c) {
-    c->sources.arena = &c->arena;
-    c->front_diags = c->back_diags = (Diags){.arena = &c->arena, .sources = &c->sources};
-    c->checks = NEW_ARRAY(&c->arena, Check, c->options.targets.count);
-    c->programs = NEW_ARRAY(&c->arena, const Program *, c->options.targets.count);
-    int status = check(c);
+    int status = compilation_check(c);
     if (status == EXIT_SUCCESS)
         status = generate(c);
     return status == EXIT_SUCCESS && c->options.wants_report ? report(c) : status;

@@ -19,7 +19,15 @@ typedef struct {
     Outputs outputs;
 } Compilation;
 
+typedef LIST(const Diags *) DiagLists;
+
+// The front end alone. It prints nothing, and leaves a program NULL if it could not be checked.
+int compilation_check(Compilation *c);
+// That, and whatever else the options ask for.
 int compile(Compilation *c);
+// Targets may repeat each other's.
+DiagLists compilation_diagnostics(Compilation *c);
+bool wants_colour(void); // on stderr
 void compilation_print_diagnostics(Compilation *c);
 // Writes the outputs, and their depfile if one is wanted.
 int compilation_write(Compilation *c);

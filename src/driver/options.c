@@ -15,6 +15,8 @@ static const char usage[] = //
     "Usage: rudac [options] FILE.rk\n"
     "       rudac run [options] FILE.rk ITEM ARGUMENT...\n"
     "       rudac run [options] std OPERATION ARGUMENT...\n"
+    "       rudac fmt [--check] FILE...\n"
+    "       rudac lsp [options]\n"
     "\n"
     "Compiles GPU kernels into FILE.o, and declares their stubs in FILE.h.\n"
     "\n"
@@ -50,6 +52,9 @@ static const char usage[] = //
     "  --units X[,Y,Z]     in each ruda; default: 256, or the kernel's #[units]\n"
     "  --shared BYTES      dynamic shared memory\n"
     "  --bench             print the median time and GB/s\n"
+    "\n"
+    "`fmt` formats files in place, or with --check lists those that it would change.\n"
+    "`lsp` is a language server, on stdin and stdout.\n"
     "\n"
     "Exit status: 0 on success, 1 for errors in the program, 2 for anything else.\n";
 
@@ -143,7 +148,11 @@ static bool read_emit(Reader *reader, const char *name) {
 
 static bool read_operand(Reader *reader, const char *word) {
     Options *options = reader->options;
-    if (!options->resolve.root_path)
+    if (options->action == ACTION_FORMAT)
+        list_push(reader->arena, &options->format.paths, word);
+    else if (options->action == ACTION_SERVE)
+        return misuse("`rudac lsp` takes its files from the editor, not `%s`", word);
+    else if (!options->resolve.root_path)
         options->resolve.root_path = word;
     else if (options->action != ACTION_RUN)
         return misuse("more than one input file: `%s` and `%s`", options->resolve.root_path, word);
@@ -194,9 +203,22 @@ static const char *option_name(int value) {
     return option->name;
 }
 
+// Whether the command, if it is `fmt` or `lsp`, has a use for it.
+static bool takes_option(Action action, int option) {
+    bool is_common = option == 1 || option == 'h' || option == '?' || option == ':';
+    if (action == ACTION_FORMAT)
+        return is_common || option == OPTION_CHECK;
+    return action != ACTION_SERVE || is_common || option == 'I' || option == 'D' || option == OPTION_TARGET ||
+           option == OPTION_STDLIB || option == OPTION_ALLOW_INTERNAL || option == OPTION_COMPTIME_STEPS;
+}
+
 // `word` is the last one that getopt took.
 static bool read_option(Reader *reader, int option, const char *word) {
     Options *options = reader->options;
+    if (!takes_option(options->action, option))
+        return options->action == ACTION_FORMAT
+                   ? misuse("`rudac fmt` has one style, and no option but --check")
+                   : misuse("`rudac lsp` takes only -I, -D, --target, --stdlib, --allow-internal and --comptime-steps");
     bool is_run = options->action == ACTION_RUN;
     if (option >= OPTION_DEVICE || (is_run && option == 'o'))
         return is_run ? read_run_option(reader, option) : misuse("--%s is for `rudac run`", option_name(option));
@@ -261,7 +283,8 @@ static bool read_option(Reader *reader, int option, const char *word) {
         options->resolve.allows_internal = true;
         return true;
     case OPTION_CHECK:
-        options->action = ACTION_CHECK;
+        options->format.only_checks = true;
+        options->action = options->action == ACTION_FORMAT ? ACTION_FORMAT : ACTION_CHECK;
         return true;
     case OPTION_VERSION:
         options->action = ACTION_VERSION;
@@ -293,13 +316,19 @@ static int next_option(const Options *options, int argc, char **argv) {
     return 1;
 }
 
+static Action action_of(const char *word) {
+    static const char *const commands[] = {[ACTION_RUN] = "run", [ACTION_FORMAT] = "fmt", [ACTION_SERVE] = "lsp"};
+    for (size_t i = 0; word && i < COUNT_OF(commands); i++)
+        if (commands[i] && strcmp(word, commands[i]) == 0)
+            return (Action)i;
+    return ACTION_COMPILE;
+}
+
 bool options_parse(Arena *arena, int argc, char **argv, Options *options) {
     *options = (Options){.backend = {.opt_level = 3, .jobs = core_count()}};
     Reader reader = {.arena = arena, .options = options, .emit = &emits[0]};
-    if (argc > 1 && strcmp(argv[1], "run") == 0) {
-        options->action = ACTION_RUN;
-        optind = 2;
-    }
+    options->action = action_of(argv[1]);
+    optind = options->action == ACTION_COMPILE ? 1 : 2;
     for (int option = 0; (option = next_option(options, argc, argv)) != -1;) {
         if (!read_option(&reader, option, argv[optind - 1]))
             return false;
@@ -309,7 +338,7 @@ bool options_parse(Arena *arena, int argc, char **argv, Options *options) {
     for (int i = optind; i < argc; i++)
         if (!read_operand(&reader, argv[i]))
             return false;
-    if (!options->resolve.root_path)
+    if (!options->resolve.root_path && !options->format.paths.count && options->action != ACTION_SERVE)
         return misuse("no input file; see `rudac --help`");
     return settle_options(&reader);
 }

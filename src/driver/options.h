@@ -10,7 +10,16 @@
 
 enum { EXIT_PROGRAM_ERROR = 1, EXIT_MISUSE = 2 };
 
-typedef enum { ACTION_COMPILE, ACTION_HEADER, ACTION_CHECK, ACTION_RUN, ACTION_HELP, ACTION_VERSION } Action;
+typedef enum {
+    ACTION_COMPILE,
+    ACTION_HEADER,
+    ACTION_CHECK,
+    ACTION_RUN,
+    ACTION_FORMAT,
+    ACTION_SERVE,
+    ACTION_HELP,
+    ACTION_VERSION
+} Action;
 
 // What only `rudac run` has.
 typedef struct {
@@ -21,12 +30,19 @@ typedef struct {
     bool is_library, is_bench, has_targets;
 } RunOptions;
 
+// What only `rudac fmt` has.
+typedef struct {
+    Strings paths;
+    bool only_checks;
+} FormatOptions;
+
 typedef struct {
     Action action;
     ResolveOptions resolve;
     SemaOptions sema;
     BackendOptions backend;
     RunOptions run;
+    FormatOptions format;
     TargetList targets;
     bool wants_report;
     const char *output_path;                // "-" is stdout

@@ -109,12 +109,14 @@ static bool written_twice(const char *path) {
 
 static bool add_file(Arena *arena, Files *files, const Output *output, const SourceMap *sources) {
     File file = {.output = output};
-    if (!find_place(arena, &file) || !spares_sources(&file, sources))
+    if (!find_place(arena, &file) || !(output->is_source || spares_sources(&file, sources)))
         return false;
     FOR_EACH (other, *files)
         if (strcmp(other->place, file.place) == 0)
             return written_twice(output->path);
     list_push(arena, files, file);
+    if (output->is_source)
+        return access(file.place, W_OK) == 0 || cannot_write(output->path);
     return spares_others(&file);
 }
 
@@ -126,7 +128,10 @@ static bool stage(Arena *arena, File *file) {
     file->temporary = temporary;
     mode_t mask = umask(0);
     umask(mask);
-    fchmod(descriptor, DEFFILEMODE & ~mask); // mkstemp's is private; a file system with no modes may refuse
+    struct stat old = {.st_mode = DEFFILEMODE & ~mask};
+    if (file->output->is_source)
+        stat(file->place, &old);
+    fchmod(descriptor, old.st_mode); // mkstemp's is private; a file system with no modes may refuse
     return write_and_close(fdopen(descriptor, "wb"), file->output);
 }
 

@@ -7,7 +7,8 @@ typedef struct {
     const char *path;
     const void *data;
     size_t size;
-    bool is_array; // a .npy file, which replaces only another
+    bool is_array;  // a .npy file, which replaces only another
+    bool is_source; // the formatted text of the file that it replaces, whose mode it keeps
 } Output;
 
 typedef LIST(Output) Outputs;

@@ -132,7 +132,8 @@ static bool settle_stdlib(Reader *reader) {
     ResolveOptions *resolve = &reader->options->resolve;
     if (resolve->stdlib_dir) {
         const char *folder = arena_format(reader->arena, "%s/", resolve->stdlib_dir);
-        reader->options->backend.is_library = strncmp(resolve->root_path, folder, strlen(folder)) == 0;
+        reader->options->backend.is_library =
+            resolve->root_path && strncmp(resolve->root_path, folder, strlen(folder)) == 0;
         return true;
     }
     resolve->stdlib_dir = tool_prefix_path(reader->arena, "share/ruda/stdlib");
@@ -141,5 +142,9 @@ static bool settle_stdlib(Reader *reader) {
 }
 
 bool settle_options(Reader *reader) {
+    if (reader->options->action == ACTION_FORMAT)
+        return true;
+    if (reader->options->action == ACTION_SERVE)
+        return settle_targets(reader) && settle_stdlib(reader);
     return settle_targets(reader) && settle_prefix(reader) && settle_action(reader) && settle_stdlib(reader);
 }

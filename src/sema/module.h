@@ -3,6 +3,7 @@
 
 #include "syntax/ast.h"
 
+typedef struct Index Index;
 typedef struct Scope Scope;
 
 struct Module {
@@ -20,6 +21,7 @@ struct Module {
 typedef struct {
     const Module *root;
     LIST(Module *) modules; // in order of loading
+    Index *index;           // if one was asked for
 } Package;
 
 // Whether `module` defines `trait` or imports it by `use`. What only the prelude brings does not count.

@@ -18,6 +18,7 @@
 
 typedef struct Expr Expr;
 typedef struct Function Function;
+typedef struct Index Index;
 typedef LIST(Expr *) Exprs;
 typedef LIST(Function *) Functions;
 
@@ -191,6 +192,7 @@ typedef struct {
     uint32_t type_count;
     // Every `str` constant, every built-in's format or message, and each source file's `stable_path`.
     LIST(const char *) texts;
+    Index *index;       // if the package has one
     bool outgrew_trial; // then it and its diagnostics mean nothing
 } Program;
 

@@ -92,6 +92,7 @@ static unsigned depth_of_children(const AstExpr *expr) {
     case AST_FLOAT:
     case AST_BOOL:
     case AST_STRING:
+    case AST_ERROR:
         return 0;
     case AST_PATH:
         return depth_of_path(expr->path);

@@ -1,8 +1,8 @@
 // The syntax tree.
 //
 // The parser builds it, and name resolution fills in the fields marked "resolved". From then on it is read-only, and
-// every target's sema shares it. A tree with syntax errors never reaches name resolution; one with unresolved names
-// does reach the checker, which stays silent about a path whose `symbol` is NULL.
+// every target's sema shares it. A tree with errors reaches the checker too, which stays silent about an AST_ERROR,
+// and about a path whose `symbol` is NULL.
 #pragma once
 
 #include "support/source.h"
@@ -10,6 +10,7 @@
 
 // Interned: equal names are the same pointer.
 typedef const char *Name;
+typedef LIST(Name) Names;
 
 typedef struct AstExpr AstExpr;
 typedef struct AstItem AstItem;
@@ -226,6 +227,7 @@ typedef enum {
     AST_LET,      // let: a statement; type and value may be NULL
     AST_CONST,    // let: a statement; pattern is a binding
     AST_SHARED,   // let: a statement; pattern is a binding, and there is no value
+    AST_ERROR,    // names: those that a statement with a syntax error may have declared
 } AstExprKind;
 
 typedef struct {
@@ -283,6 +285,7 @@ struct AstExpr {
             AstExprs args, shape;
         } call;
         AstExprs items;
+        Names names;
         AstClosure *closure;
         struct {
             AstPath *path;
@@ -383,6 +386,7 @@ struct AstItem {
     FunctionKind function_kind;
     Name name;
     Span span;       // of the name; of the header for an impl
+    Span extent;     // from its first keyword after any `pub`, to its end
     const char *doc; // the `///` lines, joined by newlines, or NULL
     Visibility visibility;
     bool is_exported, has_self;

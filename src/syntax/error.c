@@ -305,18 +305,55 @@ static const Token *end_of_statement(const Parser *parser, const Token *first) {
 }
 
 // With a brace missing there is no telling where a block ends, and further errors would mislead.
-bool syntax_recover(Parser *parser, uint32_t *offset) {
+// Gives the first token that is skipped, or NULL.
+static const Token *skip(Parser *parser, uint32_t *offset) {
     if (parser->has_given_up || !braces_balance(parser))
-        return false;
+        return NULL;
     const Token *first = &parser->tokens.items[parser->failed];
     if (parser->error_count >= MAX_ERRORS) {
         diag_note(parser->context->diags, first->span, "stopping after %d syntax errors in this file", MAX_ERRORS);
-        return false;
+        return NULL;
     }
     while (first - 1 != parser->tokens.items && first[-1].span.begin >= *offset)
         first--;
     const Token *resumed = end_of_statement(parser, first);
     parser->next = (uint32_t)(resumed - parser->tokens.items);
     *offset = resumed[-1].span.end;
-    return resumed->kind != TOKEN_END;
+    parser->skip_count++;
+    return first;
+}
+
+static bool declares(int kind) {
+    return kind == TOKEN_LET || kind == TOKEN_CONST || kind == TOKEN_SHARED;
+}
+
+// A missing `;` can hide a second declaration in the statement, and `int x` was meant as one.
+bool syntax_skip_statement(Parser *parser, uint32_t *offset, AstExpr *block) {
+    const Token *first = skip(parser, offset), *end = &parser->tokens.items[parser->next];
+    if (!first)
+        return false;
+    AstExpr error = {.kind = AST_ERROR, .span = {first->span.begin, *offset}};
+    bool is_pattern = false;
+    for (const Token *token = first; token < end; token++) {
+        is_pattern = declares(token->kind) || (is_pattern && token->kind != '=' && token->kind != ';');
+        if ((is_pattern || (token == first + 1 && first->kind == TOKEN_NAME)) && token->kind == TOKEN_NAME)
+            list_push(parser->arena, &error.names, token->name);
+    }
+    ast_block_add(parser, block, ast_expr(parser, error));
+    return end->kind != TOKEN_END;
+}
+
+bool syntax_skip_item(Parser *parser, uint32_t *offset) {
+    const Token *first = skip(parser, offset), *end = &parser->tokens.items[parser->next];
+    if (!first)
+        return false;
+    parser->has_lost_impl |= open_brace(parser, first) != NULL;
+    bool is_import = false;
+    for (const Token *token = first; token < end; token++) {
+        is_import |= token->kind == TOKEN_USE;
+        parser->has_lost_impl |= is_import || token->kind == TOKEN_IMPL || token->kind == TOKEN_TRAIT;
+        if (token->kind == TOKEN_NAME || (is_import && token->kind == '*'))
+            list_push(parser->arena, &parser->lost_names, token->kind == TOKEN_NAME ? token->name : NULL);
+    }
+    return true;
 }

@@ -2,6 +2,7 @@
 #include "parser.h"
 
 #include <ctype.h>
+#include <stdlib.h>
 #include <string.h>
 
 Name parse_name(ParseContext *context, const char *text) {
@@ -153,33 +154,50 @@ const Token *parser_advance(Parser *parser) {
 }
 
 void parser_drop_tokens(Parser *parser) {
-    if (parser->next < parser->tokens.count || last_token(parser)->kind == TOKEN_END)
+    if (parser->keeps_tokens || parser->next < parser->tokens.count || last_token(parser)->kind == TOKEN_END)
         return;
     parser->tokens.items[0].span = last_token(parser)->span;
     parser->next = parser->tokens.count = 1;
 }
 
+static int by_offset(const void *offset, const void *token) {
+    uint32_t wanted = *(const uint32_t *)offset, begin = ((const Token *)token)->span.begin;
+    return (wanted > begin) - (wanted < begin);
+}
+
+void parser_mark(Parser *parser, Span span, Role role) {
+    if (!parser->keeps_tokens)
+        return;
+    Token *token = bsearch(&span.begin, parser->tokens.items + 1, parser->tokens.count - 1, sizeof *token, by_offset);
+    token->role = role;
+}
+
 // ---- Entry points
 
-static Parser run(ParseContext *context, const SourceFile *file, int start) {
-    Parser parser = {.context = context, .arena = context->arena, .file = file};
+static Parser run(ParseContext *context, const SourceFile *file, int start, bool keeps_tokens) {
+    Parser parser = {.context = context, .arena = context->arena, .file = file, .keeps_tokens = keeps_tokens};
     list_push(&parser.scratch, &parser.tokens, (Token){.kind = start, .span = {file->base, file->base}});
     lex_begin(&parser);
-    yyparse(&parser);
+    parser.is_whole = yyparse(&parser) == 0 && parser.skip_count == parser.error_count;
     lex_end(&parser);
     return parser;
 }
 
 AstFile *parse_file(ParseContext *context, const SourceFile *file) {
-    Parser parser = run(context, file, TOKEN_START_FILE);
+    Parser parser = run(context, file, TOKEN_START_FILE, false);
     AstFile *parsed = NEW(context->arena, AstFile);
-    *parsed = (AstFile){join_docs(&parser, 0, UINT32_MAX, true), parser.items, parser.is_internal};
+    *parsed = (AstFile){join_docs(&parser, 0, UINT32_MAX, true), parser.items, parser.is_internal, parser.lost_names,
+                        parser.has_lost_impl};
     arena_release(&parser.scratch);
-    return parser.error_count ? NULL : parsed;
+    return parser.is_whole ? parsed : NULL;
+}
+
+Parser parse_tokens(ParseContext *context, const SourceFile *file) {
+    return run(context, file, TOKEN_START_FILE, true);
 }
 
 AstExpr *parse_expression(ParseContext *context, const SourceFile *file) {
-    Parser parser = run(context, file, TOKEN_START_EXPRESSION);
+    Parser parser = run(context, file, TOKEN_START_EXPRESSION, false);
     arena_release(&parser.scratch);
     return parser.error_count ? NULL : parser.expression;
 }

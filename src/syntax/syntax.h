@@ -6,6 +6,9 @@
 
 #include "syntax/parse.h"
 
+// What the grammar made of a token that has several uses: `-`, `*`, `&`, `|`, `<`, `>`, `[`, `..`, a `use`'s braces.
+typedef enum { ROLE_NONE, ROLE_PREFIX, ROLE_SUFFIX, ROLE_OPENS, ROLE_CLOSES } Role;
+
 typedef struct {
     int kind; // from parser.h, or a character
     Span span;
@@ -15,6 +18,7 @@ typedef struct {
         Operator op;
         const char *fault; // of TOKEN_INVALID
     };
+    Role role;
 } Token;
 
 typedef struct {
@@ -38,7 +42,11 @@ typedef struct {
     uint32_t failed;   // the token at which the last error was found
     bool resumes_here; // that error was a missing `;`, so its token starts the next statement
     bool has_given_up;
-    uint32_t error_count;
+    uint32_t error_count, skip_count;
+    bool keeps_tokens;  // all of them, with their roles
+    bool is_whole;      // the parser came to the end, and skipped whatever had an error
+    bool has_lost_impl; // it skipped an impl, a trait, a member of one, or an import that may bring one
+    Names lost_names;   // those in the items that it skipped
     AstItems items;
     bool is_internal;
     AstExpr *expression;
@@ -59,6 +67,9 @@ const Token *parser_advance(Parser *parser);
 void parser_read_to_end(Parser *parser);
 // Called after each item. Drops the tokens so far if nothing can need them again.
 void parser_drop_tokens(Parser *parser);
+void parser_mark(Parser *parser, Span span, Role role);
+// Keeps the tokens, which the caller releases with `scratch`.
+Parser parse_tokens(ParseContext *context, const SourceFile *file);
 void parser_error(Parser *parser, Span span, const char *message);
 void parser_too_deep(Parser *parser, Span span);
 // The `///` lines between two offsets, joined; NULL if there are none.
@@ -74,8 +85,10 @@ Token lex_bool(Parser *parser, bool value);
 
 // Reports the token just read, given the names of those that could have stood there.
 void syntax_error(Parser *parser, const char *const *expected, int expected_count);
-// Skips the statement or item that starts at `*offset`, and moves that past it. False if parsing cannot go on.
-bool syntax_recover(Parser *parser, uint32_t *offset);
+// These skip the statement or item that starts at `*offset`, and move that past it. False if parsing cannot go on.
+// An AST_ERROR takes the statement's place in `block`.
+bool syntax_skip_statement(Parser *parser, uint32_t *offset, AstExpr *block);
+bool syntax_skip_item(Parser *parser, uint32_t *offset);
 
 // ---- ast.c. The constructors of nodes take a node with its children set, and check its depth.
 

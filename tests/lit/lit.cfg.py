@@ -28,7 +28,7 @@ for name in ("ASAN_OPTIONS", "UBSAN_OPTIONS", "LLVM_PROFILE_FILE"):
 if "LLVM_PROFILE_FILE" in os.environ:
     config.available_features.add("instrumented")
 config.substitutions += [("%{prefix}", build), ("%{source}", str(source))]
-for tool in ("clang", "cmake", "gdb", "git", "mandoc", "mpicc", "ninja", "ptxas", "vim"):
+for tool in ("clang", "cmake", "gdb", "git", "mandoc", "mpicc", "ninja", "nvim", "ptxas", "vim"):
     if shutil.which(tool, path=config.environment["PATH"]):
         config.available_features.add(tool)
 

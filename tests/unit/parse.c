@@ -21,7 +21,7 @@ static const AstExpr *expression(const char *text) {
 
 static AstItems items(const char *text) {
     const AstFile *file = parse_file(&context, source(text));
-    ck_assert_msg(file, "%s", file ? "" : diags.list.items[0].message);
+    ck_assert_msg(file && !diags.error_count, "%s", diags.error_count ? diags.list.items[0].message : "");
     return file->items;
 }
 

@@ -209,6 +209,13 @@ static uint32_t receiver_types(Checker *c, const Type *type, const Type *types[M
     return count;
 }
 
+void offer_after_dot(Checker *c, const Type *receiver) {
+    const Type *types[MAX_RECEIVER_TYPES];
+    uint32_t count = receiver_types(c, receiver, types);
+    for (uint32_t i = 0; i < count; i++)
+        offer_members(c, types[i], true);
+}
+
 static bool has_callable_field(Checker *c, const Type *type, const AstSegment *name) {
     for (uint32_t i = 0; type->kind == TYPE_STRUCT && i < type->item->variants.items[0].fields.count; i++)
         if (type->item->variants.items[0].fields.items[i].name == name->name)
@@ -219,6 +226,8 @@ static bool has_callable_field(Checker *c, const Type *type, const AstSegment *n
 static bool find_method(Checker *c, const Type *receiver, const AstSegment *name, Env *method) {
     const Type *types[MAX_RECEIVER_TYPES];
     uint32_t count = receiver_types(c, receiver, types);
+    if (index_is_probe(INDEX(c), name->span))
+        offer_after_dot(c, receiver);
     // What a bound promises for `&[T]` comes before the slice's own methods.
     bool is_promised = types[0] != receiver && bounds_give_member(c, receiver, name->name);
     for (uint32_t i = is_promised; i < count; i++) {

@@ -8,6 +8,7 @@
 #pragma once
 
 #include "sema/comptime/comptime.h"
+#include "sema/index.h"
 #include "sema/sema.h"
 #include "support/map.h"
 #include "support/suggestion.h"
@@ -113,6 +114,7 @@ struct Checker {
 };
 
 #define PRIMITIVE(c, name) ((c)->sema->scalars[PRIMITIVE_##name])
+#define INDEX(c) ((c)->sema->program->index)
 #define TEXT(c, type) type_text((c)->sema->arena, type)
 
 // ---- report.c
@@ -291,6 +293,8 @@ bool find_member(Checker *c, const Type *type, const AstSegment *name, Env *memb
 // Whether the bounds of the item being checked promise `type` a member of that name.
 bool bounds_give_member(Checker *c, const Type *type, Name name);
 void suggest_member(Checker *c, const Type *type, Suggestion *suggestion);
+// Gives the index the members of `type` as candidates; after a dot, its fields and methods.
+void offer_members(Checker *c, const Type *type, bool is_after_dot);
 // From a trait's member to the one that its impl gives. Sets `is_blocked` while several impls may apply.
 bool dispatch(Checker *c, Env *member, Span span);
 void index_operators(Sema *sema, const AstItem *trait);
@@ -472,6 +476,8 @@ Expr *check_call(Checker *c, const AstExpr *ast, const Type *expected);
 // Refuses a call with another number of arguments than `wanted`.
 bool check_argument_count(Checker *c, const AstItem *callee, uint32_t wanted, uint32_t given, Span span);
 Expr *check_method(Checker *c, const AstExpr *ast);
+// Gives the index all that could follow a dot after a value of that type.
+void offer_after_dot(Checker *c, const Type *receiver);
 Expr *check_launch(Checker *c, const AstExpr *ast);
 // Borrows an operand that the function takes by reference. `right` may be NULL.
 Expr *call_operator(Checker *c, Env function, Span span, Expr *left, Expr *right);

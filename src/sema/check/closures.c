@@ -215,9 +215,14 @@ static void add_function(Checker *c, Closure *closure, const Callable *callable)
     list_push(sema->arena, &c->instance->waiting, closure);
 }
 
+// Those of one line are told apart by the bars before them. Unlike a column, that does not change with formatting.
 static const char *closure_name(Checker *c, Span span) {
     SourcePosition at = source_position(c->sema->program->sources, span);
-    return arena_format(c->sema->arena, "{closure in %s:%u:%u}", c->env.item->module->stem, at.line, at.column);
+    uint32_t bars = 0;
+    for (uint32_t i = at.file->line_starts.items[at.line - 1]; i < span.begin - at.file->base; i++)
+        bars += at.file->text[i] == '|';
+    const char *number = bars > 1 ? arena_format(c->sema->arena, "#%u", (bars / 2) + 1) : "";
+    return arena_format(c->sema->arena, "{closure in %s:%u%s}", c->env.item->module->stem, at.line, number);
 }
 
 Expr *check_closure(Checker *c, const AstExpr *ast, const Type *expected) {

@@ -59,6 +59,8 @@ static Expr *check_kind(Checker *c, const AstExpr *ast, const Type *expected) {
     case AST_CONTINUE:
     case AST_RETURN:
         return check_jump(c, ast);
+    case AST_ERROR:
+        return poison(c, ast->span);
     default: // declarations are their block's business
         return report(c, ast->span,
                       "a range can stand only after `for ... in`, or between the brackets of a sub-slice");
@@ -71,6 +73,8 @@ Expr *check_expr(Checker *c, const AstExpr *ast, const Type *expected) {
     Expr *expr = check_kind(c, ast, expected ? resolved(c, expected) : NULL);
     if (type_of(c, expr)->weight > MAX_TYPE_WEIGHT)
         return report(c, ast->span, "this type is built from more than %d others, which is the limit", MAX_TYPE_WEIGHT);
+    if (ast->kind == AST_PATH || ast->kind == AST_FIELD)
+        index_type(INDEX(c), ast->kind == AST_FIELD ? ast->member->span : ast->span, expr->type);
     return expr;
 }
 

@@ -185,6 +185,7 @@ void bind_params(Checker *c, AstParams params, uint32_t first) {
     for (uint32_t i = 0; i < params.count; i++) {
         const AstPattern *pattern = params.items[i].pattern;
         Local *local = current_function(c)->locals.items[first + i];
+        index_type(INDEX(c), pattern->span, local->type);
         if (pattern->kind == AST_PATTERN_BINDING)
             *binding_of(c, pattern->symbol) = (Binding){.local = local};
         else

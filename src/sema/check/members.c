@@ -109,6 +109,8 @@ bool find_member(Checker *c, const Type *type, const AstSegment *name, Env *memb
         choice = choose_member(c, type, name->name);
     }
     *member = (Env){0};
+    if (choice.member)
+        index_mention(INDEX(c), name->span, entity_of_item(choice.member));
     if (!choice.member || !check_choice(c, &choice, type, name))
         return choice.member;
     if (choice.impl->trait)
@@ -132,6 +134,21 @@ void suggest_member(Checker *c, const Type *type, Suggestion *suggestion) {
                 FOR_EACH (member, ((*impl)->trait ? (*impl)->trait : (*impl)->item)->members)
                     suggestion_offer(suggestion, (*member)->name);
         }
+    }
+}
+
+void offer_members(Checker *c, const Type *type, bool is_after_dot) {
+    const Module *viewer = c->env.item->module;
+    if (is_after_dot && type->kind == TYPE_STRUCT && !type_is_callable(type))
+        index_offer_fields(INDEX(c), viewer, type->item, 0);
+    for (uint32_t i = 0; !is_after_dot && type->kind == TYPE_ENUM && i < type->item->variants.count; i++)
+        list_push(c->sema->arena, &INDEX(c)->candidates, entity_of_variant(type->item, i));
+    for (unsigned bucket = 0; bucket < 2; bucket++) {
+        Impls impls = impls_for(c->sema, NULL, type, bucket);
+        Env env;
+        FOR_EACH (impl, impls)
+            if (match_impl(c, *impl, type, NULL, &env))
+                index_offer_members(INDEX(c), viewer, (*impl)->trait ? (*impl)->trait : (*impl)->item, is_after_dot);
     }
 }
 

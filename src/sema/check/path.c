@@ -99,12 +99,19 @@ static Named named_head(Checker *c, const AstPath *path, const Type *expected) {
 static Named named_member(Checker *c, const AstPath *path, const Type *expected) {
     uint32_t last = path->segments.count - 1;
     const Type *owner = path_has_trait(path, last) ? NULL : known(c, resolve_path_type(c, path, last), path->span);
-    for (uint32_t i = 0; owner && owner->kind == TYPE_ENUM && i < owner->item->variants.count; i++)
-        if (owner->item->variants.items[i].name == path->segments.items[last].name)
+    const AstSegment *segment = &path->segments.items[last];
+    if (owner && owner->kind != TYPE_ERROR && index_is_probe(INDEX(c), segment->span))
+        offer_members(c, owner, false);
+    for (uint32_t i = 0; owner && owner->kind == TYPE_ENUM && i < owner->item->variants.count; i++) {
+        if (owner->item->variants.items[i].name == segment->name) {
+            index_mention(INDEX(c), segment->span, entity_of_variant(owner->item, i));
             return (Named){.kind = NAMES_VARIANT, .type = owner, .variant = i};
+        }
+    }
     Env member;
     if (c->is_blocked || !resolve_member(c, path, last, owner, &member))
         return named_value(poison(c, path->span));
+    index_mention(INDEX(c), segment->span, entity_of_item(member.item));
     return named_item(c, member, path, expected);
 }
 

@@ -230,6 +230,7 @@ Pattern check_pattern(Checker *c, const AstPattern *ast, Expr *subject) {
 }
 
 static void bind_name(Checker *c, Expr *block, const AstPattern *ast, Expr *value) {
+    index_type(INDEX(c), ast->span, value->type);
     Binding binding = {.constant = value, .declared_at = ast->span.begin};
     if (ast->is_mutable || !value->is_comptime) {
         binding = (Binding){.local = declare(c, block, ast->name, value, ast->is_mutable)};

@@ -136,6 +136,8 @@ static int refuse_field(Checker *c, const Type *type, uint32_t variant, Name nam
 }
 
 int find_field(Checker *c, const Type *type, uint32_t variant, Name name, Span span) {
+    if (type->item && type->item->variants.count && index_is_probe(INDEX(c), span))
+        index_offer_fields(INDEX(c), c->env.item->module, type->item, variant);
     if (type->kind == TYPE_TUPLE) {
         char *end;
         unsigned long index = strtoul(name, &end, 10);
@@ -150,6 +152,7 @@ int find_field(Checker *c, const Type *type, uint32_t variant, Name name, Span s
             report(c, span, "field `%s` of `%s` is private", name, type->item->name);
             diag_note(c->sema->diags, field->span, "declare it with `pub` to use it elsewhere");
         }
+        index_mention(INDEX(c), span, entity_of_field(type->item, field));
         return (int)i;
     }
     return refuse_field(c, type, variant, name, span);
@@ -171,6 +174,8 @@ Expr *check_field(Checker *c, const AstExpr *ast) {
     Expr *base = look_through(c, check_expr(c, ast->left, NULL));
     if (is_error(base))
         return base;
+    if (index_is_probe(INDEX(c), ast->member->span))
+        offer_after_dot(c, base->type);
     if (base->type->kind == TYPE_ENUM)
         return report(c, ast->member->span, "`%s` is an enum; reach its fields with `match`", TEXT(c, base->type));
     Expr *lane = base->type->kind == TYPE_VECTOR ? named_lane(c, ast, base) : NULL;

@@ -129,6 +129,10 @@ static size_t allowance_for(const Package *package) {
 Program *sema_check(const Package *package, const TargetFacts *target, const SemaOptions *options, Diags *diags) {
     Program *program = NEW(diags->arena, Program);
     *program = (Program){.target = target, .sources = diags->sources};
+    if (package->index) {
+        program->index = NEW(diags->arena, Index);
+        *program->index = (Index){diags->arena, package->index->file, .probe = package->index->probe};
+    }
     Sema sema = {.arena = diags->arena, .diags = diags, .options = options, .program = program, .root = package->root};
     sema.top = NEW(sema.arena, Instance);
     sema.allowance = allowance_for(package);

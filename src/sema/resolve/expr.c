@@ -142,11 +142,20 @@ static void resolve_declaration(Resolver *resolver, AstExpr *expr) {
     else
         resolve_expr(resolver, expr->let.value);
     resolve_pattern(resolver, expr->let.pattern, is_constant ? BIND_CONSTANT : BIND_VARIABLE);
+    index_declaration(resolver->package->index, expr->let.pattern,
+                      (Declaration){expr->let.type, expr->let.value, resolver->item});
+}
+
+static void declare_lost_locals(Resolver *resolver, Names names) {
+    FOR_EACH (name, names)
+        local_declare(resolver, (Symbol){SYMBOL_LOCAL, .name = *name})->is_poisoned = true;
 }
 
 void resolve_expr(Resolver *resolver, AstExpr *expr) {
     if (!expr)
         return;
+    if (expr->kind == AST_FIELD || expr->kind == AST_METHOD)
+        index_member_use(resolver->package->index, expr, resolver->item);
     switch (expr->kind) {
     case AST_INT:
     case AST_FLOAT:
@@ -217,6 +226,9 @@ void resolve_expr(Resolver *resolver, AstExpr *expr) {
     case AST_CONST:
     case AST_SHARED:
         resolve_declaration(resolver, expr);
+        break;
+    case AST_ERROR:
+        declare_lost_locals(resolver, expr->names);
         break;
     }
 }

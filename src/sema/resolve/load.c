@@ -3,9 +3,9 @@
 // `a::b` is the file a/b.rk. The module `a` is then a.rk, or the bare folder if there is no such file. A file is known
 // by its real path, so it is one module however it is reached.
 #include "sema/resolve/resolver.h"
+#include "support/source_load.h"
 
 #include <dirent.h>
-#include <errno.h>
 #include <limits.h>
 #include <stdlib.h>
 #include <string.h>
@@ -112,37 +112,33 @@ static Module *module_new(Resolver *resolver, const char *name, const char *subf
     return module;
 }
 
-// A file that is not text is added empty, so that the error has a place but shows none of its bytes.
-static SourceFile *read_file(Resolver *resolver, const char *path, Span wanted_at, bool *is_text) {
-    size_t size = 0;
-    char *bytes = source_read(resolver->arena, path, &size);
-    if (!bytes && errno == EFBIG) {
-        diag_error(resolver->diags, wanted_at, "`%s` is larger than the limit of %d MiB", path, SOURCE_MAX_BYTES >> 20);
-        return NULL;
+static const Unsaved *unsaved_at(Resolver *resolver, const char *path) {
+    const char *real = resolver->options->unsaved.count ? real_path(resolver, path) : NULL;
+    FOR_EACH (unsaved, resolver->options->unsaved)
+        if (real && strcmp(unsaved->real_path, real) == 0)
+            return unsaved;
+    return NULL;
+}
+
+// What a skipped item may have declared is not missed.
+static void declare_lost_names(Resolver *resolver, Scope *scope, Names names) {
+    FOR_EACH (name, names) {
+        scope->is_incomplete |= !*name;
+        if (*name && !map_get_at(&scope->names, *name))
+            scope_bind(resolver, scope, (Binding){*name, .visibility = VISIBLE_ANYWHERE, .state = BINDING_DONE});
     }
-    if (!bytes) {
-        diag_error(resolver->diags, wanted_at, "cannot read `%s`: %s", path, strerror(errno));
-        return NULL;
-    }
-    const char *fault = source_encoding_fault(bytes, size);
-    *is_text = !fault;
-    if (fault)
-        bytes[0] = '\0';
-    SourceFile *file = source_add(resolver->sources, path, bytes, fault ? 0 : size);
-    if (!file)
-        diag_error(resolver->diags, wanted_at, "with `%s`, the source files together pass the limit of 4 GiB", path);
-    else if (fault)
-        diag_error(resolver->diags, (Span){file->base, file->base}, "this file is %s", fault);
-    return file;
 }
 
 static void fill_module(Resolver *resolver, Module *module, const char *path, Span wanted_at) {
-    bool is_text = false;
-    SourceFile *file = read_file(resolver, path, wanted_at, &is_text);
-    const AstFile *parsed = file && is_text ? parse_file(&resolver->syntax, file) : NULL;
+    uint32_t errors = resolver->diags->error_count;
+    const Unsaved *unsaved = unsaved_at(resolver, path);
+    Bytes bytes = unsaved ? unsaved->text : source_load(path, wanted_at, resolver->diags);
+    SourceFile *file = bytes.data ? source_admit(resolver->sources, path, bytes, wanted_at, resolver->diags) : NULL;
+    const AstFile *parsed = file && resolver->diags->error_count == errors ? parse_file(&resolver->syntax, file) : NULL;
     module->file = file;
+    resolver->has_lost_much |= !parsed || parsed->has_lost_impl;
     if (!parsed) {
-        module->scope->is_incomplete = resolver->has_syntax_errors = true;
+        module->scope->is_incomplete = true;
         return;
     }
     file->is_stdlib = strncmp(module->name, "std::", strlen("std::")) == 0;
@@ -156,6 +152,7 @@ static void fill_module(Resolver *resolver, Module *module, const char *path, Sp
         resolver->options->allows_internal && module->package == resolver->packages.items[resolver->packages.count - 1];
     list_push(resolver->arena, &resolver->package->modules, module);
     scope_declare_items(resolver, module);
+    declare_lost_names(resolver, module->scope, parsed->lost_names);
 }
 
 static Module *load_file(Resolver *resolver, const char *path, const char *name, Span wanted_at) {
@@ -189,7 +186,7 @@ static const Symbol *load_from(Resolver *resolver, Strings folders, const AstSeg
     for (uint32_t i = 0; !module && i < folders.count; i++) {
         const char *stem = join(resolver, folders.items[i], segment->name);
         const char *path = arena_format(resolver->arena, "%s%s", stem, extension);
-        if (stat(path, &status) == 0)
+        if (stat(path, &status) == 0 || unsaved_at(resolver, path))
             module = load_file(resolver, path, name, segment->span);
     }
     for (uint32_t i = 0; !module && i < folders.count; i++) {
@@ -243,14 +240,16 @@ bool load_prelude(Resolver *resolver) {
     return resolver->prelude->file;
 }
 
-// Sorted, so that a tie does not depend on the file system.
-void suggest_modules(Resolver *resolver, const char *folder, Suggestion *suggestion) {
+// Sorted, so that a tie between suggestions does not depend on the file system.
+Strings modules_in(Resolver *resolver, const char *folder) {
+    Strings names = {0};
     struct dirent **entries = NULL;
     int count = scandir(*folder ? folder : ".", &entries, NULL, alphasort);
     for (int i = 0; i < count; i++) {
         if (has_extension(entries[i]->d_name))
-            suggestion_offer(suggestion, without_extension(resolver, entries[i]->d_name));
+            list_push(resolver->arena, &names, without_extension(resolver, entries[i]->d_name));
         free(entries[i]);
     }
     free((void *)entries);
+    return names;
 }

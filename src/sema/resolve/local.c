@@ -51,7 +51,7 @@ static Local *declare_variable(const Binder *binder, const AstPattern *pattern) 
     Local *local = local_declare(resolver, symbol);
     local->pattern = binder->id;
     local->is_constant = binder->mode == BIND_CONSTANT;
-    if (binder->mode != BIND_UNWATCHED && !resolver->module->file->is_stdlib)
+    if (binder->mode != BIND_UNWATCHED && gets_warnings(resolver, resolver->module))
         list_push(resolver->arena, &resolver->watched, local);
     return local;
 }
@@ -67,6 +67,7 @@ static void bind_name(const Binder *binder, AstPattern *pattern) {
     if (!local || local->pattern != binder->id)
         local = declare_variable(binder, pattern);
     pattern->symbol = &local->symbol;
+    index_mention(resolver->package->index, pattern->span, (Entity){.symbol = local->symbol});
     if (local->is_bound)
         report_duplicate(resolver, "variable", pattern->name, pattern->span, local->symbol.span);
     else
@@ -166,7 +167,9 @@ void resolve_pattern(Resolver *resolver, AstPattern *pattern, BindMode mode) {
 void resolve_params(Resolver *resolver, AstParams params, BindMode mode) {
     uint32_t start = resolver->bound.count;
     Binder binder = {resolver, mode, ++resolver->pattern_count};
-    FOR_EACH (param, params)
+    FOR_EACH (param, params) {
         bind_pattern(&binder, param->pattern);
+        index_declaration(resolver->package->index, param->pattern, (Declaration){param->type, NULL, resolver->item});
+    }
     resolver->bound.count = start;
 }

@@ -29,8 +29,9 @@ static const char *suggest(Resolver *resolver, Module *viewer, Scope *inside, Na
     else
         suggest_in_scope(resolver, viewer, &suggestion);
     const char *folder = inside ? inside->subfolder : viewer->scope->folder;
-    if (folder && want != WANT_MEMBER)
-        suggest_modules(resolver, folder, &suggestion);
+    Strings modules = folder && want != WANT_MEMBER ? modules_in(resolver, folder) : (Strings){0};
+    FOR_EACH (module, modules)
+        suggestion_offer(&suggestion, *module);
     return suggestion_text(resolver->arena, &suggestion);
 }
 
@@ -96,6 +97,10 @@ static void report_missing(Resolver *resolver, Found found, const Lookup *lookup
 }
 
 const Symbol *expect_found(Resolver *resolver, Found found, const Lookup *lookup) {
+    if (found.symbol)
+        index_mention(resolver->package->index, lookup->segment->span, (Entity){.symbol = *found.symbol});
+    if (index_is_probe(resolver->package->index, lookup->segment->span))
+        offer_candidates(resolver, lookup);
     if (found.rival) {
         Name name = lookup->segment->name;
         diag_error(resolver->diags, lookup->segment->span,

@@ -29,6 +29,12 @@ static Resolver resolver_new(const ResolveOptions *options, SourceMap *sources, 
     return resolver;
 }
 
+static Index *index_new(Resolver *resolver, const SourceFile *file) {
+    uint32_t probe = resolver->options->probe;
+    Index index = {resolver->arena, file, .probe = probe ? file->base + probe - 1 : 0};
+    return arena_copy(resolver->arena, &index, sizeof index);
+}
+
 ResolveStatus resolve_package(const ResolveOptions *options, SourceMap *sources, Diags *diags, Package *package) {
     *package = (Package){0};
     uint32_t earlier_errors = diags->error_count;
@@ -39,13 +45,15 @@ ResolveStatus resolve_package(const ResolveOptions *options, SourceMap *sources,
     package->root = load_root(&resolver);
     if (!package->root)
         return RESOLVE_UNREADABLE_ROOT;
-    if (resolver.has_syntax_errors)
+    if (!package->modules.count)
         return RESOLVE_SYNTAX_ERRORS;
     if (!load_prelude(&resolver))
         return RESOLVE_NO_STDLIB;
+    if (options->wants_index)
+        package->index = index_new(&resolver, package->root->file);
     resolve_modules(&resolver);
     if (diags->error_count > earlier_errors)
-        return resolver.has_syntax_errors ? RESOLVE_SYNTAX_ERRORS : RESOLVE_NAME_ERRORS;
+        return resolver.has_lost_much ? RESOLVE_SYNTAX_ERRORS : RESOLVE_ERRORS;
     warn_of_unused(&resolver); // after a misspelling, these would only repeat it
     return RESOLVE_OK;
 }

@@ -4,6 +4,7 @@
 // meets it, so modules may import each other in any order. Items and bodies are then resolved one module at a time.
 #pragma once
 
+#include "sema/index.h"
 #include "sema/resolve/resolve.h"
 #include "support/suggestion.h"
 #include "syntax/parse.h"
@@ -89,7 +90,7 @@ typedef struct {
     Package *package;
     ParseContext syntax;
     Name self_name, self_type_name, std_name;
-    bool has_syntax_errors;
+    bool has_lost_much; // to syntax errors
 
     Map files;        // real path -> Module
     Strings packages; // their folders: the stdlib's, then those of -I, then the root's
@@ -149,7 +150,7 @@ Module *load_root(Resolver *resolver);
 // These give NULL if there is no such file or folder.
 const Symbol *load_sibling(Resolver *resolver, Scope *scope, const AstSegment *name);
 const Symbol *load_submodule(Resolver *resolver, Scope *scope, const AstSegment *name);
-void suggest_modules(Resolver *resolver, const char *folder, Suggestion *suggestion);
+Strings modules_in(Resolver *resolver, const char *folder); // their names
 
 // ---- definition.c
 
@@ -205,6 +206,11 @@ void resolve_trait_path(Resolver *resolver, AstPath *path);
 // Gives the symbol if `found` is one clear answer, and reports otherwise.
 const Symbol *expect_found(Resolver *resolver, Found found, const Lookup *lookup);
 
+// ---- candidates.c
+
+// Gives the index all that the lookup could have found.
+void offer_candidates(Resolver *resolver, const Lookup *lookup);
+
 // ---- local.c
 
 Local *local_find(const Resolver *resolver, Name name);
@@ -255,4 +261,5 @@ void resolve_module_items(Resolver *resolver, Module *module);
 
 // ---- unused.c
 
+bool gets_warnings(const Resolver *resolver, const Module *module);
 void warn_of_unused(Resolver *resolver);

@@ -1,4 +1,4 @@
-// Warnings for names that nothing uses. A name that starts with `_` is meant to be so, and the stdlib gets none.
+// Warnings for names that nothing uses. A name that starts with `_` is meant to be so.
 #include "sema/resolve/resolver.h"
 
 #include <stdlib.h>
@@ -9,6 +9,11 @@ typedef struct {
 } Warning;
 
 typedef LIST(Warning) Warnings;
+
+// A file of the stdlib gets them only when it is the one being compiled.
+bool gets_warnings(const Resolver *resolver, const Module *module) {
+    return !module->file->is_stdlib || module == resolver->package->root;
+}
 
 // A trait serves by being in scope, through method calls that only the checker can resolve.
 static void note_trait(const Binding *binding, void *has_trait) {
@@ -70,7 +75,7 @@ void warn_of_unused(Resolver *resolver) {
     warn_of_definitions(resolver);
     Warnings warnings = {0};
     FOR_EACH (module, resolver->package->modules) {
-        if ((*module)->file->is_stdlib)
+        if (!gets_warnings(resolver, *module))
             continue;
         collect_bindings(resolver, (*module)->scope->bindings, &warnings);
         collect_bindings(resolver, (*module)->scope->globs, &warnings);

@@ -23,6 +23,7 @@ EXCUSED = (
     "%s /* or NULL",
     "%s on %s: %.1f us",
     "/* Written by rudac",
+    "Content-Length: %zu",
     "Debug Info Version",
     "Dwarf Version",
     "Only ptxas knows",
@@ -40,6 +41,7 @@ EXCUSED = (
     "host objects can be made only",
     "the maths library did not link",
     "cannot watch for faults",
+    "cannot find the linker",
 )
 
 STRING = r'"(?:\\.|[^"\\\n])*"'
