@@ -67,7 +67,8 @@ COMPILER_FLAGS = -Isrc -Istdlib/include -I$(BUILD)/gen/src -isystem $(LLVM_INCLU
     -DRUDAC_VERSION='"$(VERSION)"' -DRUDAC_SOVERSION='"$(SOVERSION)"'
 COMPILER_LIBS = $(LLVM_LIBS) -l:libzstd.a -ljansson -lmpfr -lgmp -lm
 # What `rudac run` needs: the runtime, and libgcc's conversions of 16-bit floats, which the code that it loads calls.
-RUN_LIBS = -L$(BUILD)/lib -Wl,-rpath,'$$ORIGIN/../lib' -lruda -ldl -Wl,--no-as-needed -lgcc_s
+# A standalone prefix has rudac's libraries in lib/ruda, which is searched only for those that are named here.
+RUN_LIBS = -L$(BUILD)/lib -Wl,-rpath,'$$ORIGIN/../lib:$$ORIGIN/../lib/ruda' -lruda -ldl -Wl,--no-as-needed -lgcc_s -lgmp
 
 COMPILER_SOURCES := $(filter-out src/main.c,$(call files_under,src,*.c))
 RUNTIME_SOURCES := $(filter-out runtime/comm/%,$(call files_under,runtime,*.c))
@@ -120,7 +121,7 @@ $(BUILD)/gen/src/%.c $(BUILD)/gen/src/%.h: src/%.l
 	$(Q)flex --header-file=$(@D)/$*.h -o $(@D)/$*.c $<
 
 # `rudac k.rk` for a file of this tree. It reads the stdlib's sources, so that errors and depfiles name those.
-RUDAC_FLAGS = --stdlib stdlib $(addprefix --target ,$(or $(RK_TARGETS),$(OWN_TARGETS))) $(RKFLAGS)
+RUDAC_FLAGS = --stdlib stdlib $(addprefix --target ,$(or $(RK_TARGETS),$(or $(OWN_TARGETS),$(if $(NATIVE_TARGETS),default)) $(NATIVE_TARGETS))) $(RKFLAGS)
 
 $(BUILD)/gen/%.o $(BUILD)/gen/%.h: %.rk $(RUDAC) $(BUILD)/gen/rudac-flags
 	$(call step,RUDAC)

@@ -13,3 +13,11 @@ $(BUILD)/bench/launch.ptx: bench/launch.rk $(RUDAC)
 .PHONY: bench-launch
 bench-launch: $(BUILD)/bench/launch $(BUILD)/bench/launch.ptx
 	$^
+
+.PHONY: bench-first-call
+bench-first-call: $(BUILD)/bench/first_call
+	CUDA_CACHE_DISABLE=1 $<
+
+$(BUILD)/bench/first_call: bench/first_call.c $(BUILD)/lib/librudastd.a $(BUILD)/lib/libruda.a
+	$(call step,LINK)
+	$(Q)$(LINK) $(C_FLAGS) -Istdlib/include $^ -ldl -lm

@@ -1,9 +1,9 @@
 # `make lint`: formatting and static checks. `make lint LINTED='src/a.c src/b.c'` checks only those C files.
 
-C_DIRECTORIES := src runtime stdlib tests examples
+C_DIRECTORIES := src runtime python stdlib tests examples
 LINTED ?= $(filter-out tests/lit/% tests/support/project/%,$(foreach directory,$(C_DIRECTORIES),$(call files_under,$(directory),*.[ch])))
-PYTHON_FILES = $(foreach directory,bench examples tests,$(call files_under,$(directory),*.py))
-SHELL_FILES = $(shell grep -rl '^.!/bin/sh' bootstrap .ci bench tests)
+PYTHON_FILES = $(foreach directory,bench examples packaging python tests,$(call files_under,$(directory),*.py))
+SHELL_FILES = $(shell grep -rl '^.!/bin/sh' bootstrap .ci bench packaging tests)
 RUFF ?= ruff
 
 .PHONY: lint lint-c lint-layers lint-scripts format

@@ -22,6 +22,7 @@ static const char usage[] = //
     "\n"
     "  -o PATH             the output; - is stdout. The header goes beside an object\n"
     "  --target LIST       default: " DEFAULT_TARGETS "\n"
+    "                      `native` is this machine's cards and CPU; `default`, those\n"
     "  --emit KIND         object (default), header; or for one target ptx, cubin,\n"
     "                      hsaco, llvm, asm\n"
     "  --cubins            assemble the PTX with ptxas, and embed both\n"

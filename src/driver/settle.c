@@ -3,6 +3,7 @@
 
 #include "backend/header/header.h"
 #include "backend/tool.h"
+#include "driver/native.h"
 #include "driver/outputs.h"
 
 #include <errno.h>
@@ -43,7 +44,35 @@ static Strings default_targets(Reader *reader) {
     return usable;
 }
 
+// A loose output takes the first of the native targets that has such an output.
+static bool add_native(Reader *reader, Strings *names) {
+    Strings native = {0};
+    uint32_t before = names->count;
+    if (!add_native_targets(reader->arena, &native))
+        return false;
+    FOR_EACH (name, native)
+        if (can_emit(reader, *name) && !(is_loose(reader) && names->count > before))
+            list_push(reader->arena, names, *name);
+    return names->count > before || misuse("no card of this machine takes %s", reader->emit->name);
+}
+
+static bool expand_target_names(Reader *reader) {
+    Strings given = reader->target_names, *names = &reader->target_names;
+    *names = (Strings){0};
+    FOR_EACH (name, given) {
+        if (strcmp(*name, "default") == 0)
+            *names = add_names(reader->arena, *names, DEFAULT_TARGETS);
+        else if (strcmp(*name, "native") != 0)
+            list_push(reader->arena, names, *name);
+        else if (!add_native(reader, names))
+            return false;
+    }
+    return true;
+}
+
 static bool settle_targets(Reader *reader) {
+    if (!expand_target_names(reader))
+        return false;
     Strings names = reader->target_names.count ? reader->target_names : default_targets(reader);
     FOR_EACH (name, names) {
         if (!backend_add_target(reader->arena, &reader->options->targets, *name))

@@ -39,6 +39,9 @@ for python in filter(shutil.which, ("/usr/bin/python3", "python3")):
         config.substitutions.append(("%{numpy-python}", python))
         break
 
+if Path(build, "lib/python/ruda").exists():
+    config.available_features.add("python-package")
+
 hip_include = Path(os.environ.get("ROCM_PATH", "/usr"), "include")
 config.substitutions.append(("%{hip-include}", str(hip_include)))
 if (hip_include / "hip/hip_runtime_api.h").exists():

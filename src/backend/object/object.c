@@ -107,6 +107,9 @@ CodeStatus object_compile(const ObjectRequest *request, CodeFormat format, Bytes
     if (status == CODE_OK) {
         link_pieces(l, &pieces);
         hide_all_but_stubs(l);
+        // Much of a host fn's code is the same for every target.
+        if (request->code.opt_level && !request->code.debug_info)
+            machine_transform(l, "mergefunc");
         status = machine_emit(l, format, out);
     }
     machine_close(l);
