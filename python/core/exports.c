@@ -149,7 +149,9 @@ static void release_definition(PyObject *capsule) {
 
 static PyObject *function_of(const ruda_export *export) {
     PyMethodDef *definition = malloc(sizeof *definition);
-    PyObject *capsule = definition ? PyCapsule_New((void *)export, NULL, release_definition) : PyErr_NoMemory();
+    if (!definition)
+        return PyErr_NoMemory();
+    PyObject *capsule = PyCapsule_New((void *)export, NULL, release_definition);
     if (!capsule) {
         free(definition);
         return NULL;
@@ -182,7 +184,9 @@ PyObject *load_exports(PyObject *self, PyObject *path) {
     if (!succeeds(ruda_exports_list(library, NULL, 0, &count)))
         return NULL;
     const ruda_exports **tables = (const ruda_exports **)PyMem_Calloc(count, sizeof(ruda_exports *));
-    PyObject *list = tables ? PyList_New(0) : PyErr_NoMemory();
+    if (!tables)
+        return PyErr_NoMemory();
+    PyObject *list = PyList_New(0);
     ruda_exports_list(library, tables, count, &count);
     for (size_t i = 0; list && i < count; i++)
         if (!add_functions(list, tables[i]))

@@ -26,8 +26,10 @@ PyObject *describe_array(PyObject *self, PyObject *args) {
 
 static bool reshape(ruda_tensor *view, PyObject *shape) {
     view->rank = (int32_t)PyTuple_Size(shape);
-    if (view->rank > RUDA_MAX_RANK)
+    if (view->rank > RUDA_MAX_RANK) {
         PyErr_Format(PyExc_ValueError, "the result would have more than %d axes", RUDA_MAX_RANK);
+        return false;
+    }
     int64_t dense = 1;
     for (int axis = view->rank; !PyErr_Occurred() && axis-- > 0; dense *= view->shape[axis]) {
         view->shape[axis] = PyLong_AsLongLong(PyTuple_GetItem(shape, axis));

@@ -78,7 +78,7 @@ PyMODINIT_FUNC PyInit__core(void) { // NOLINT(readability-identifier-naming,bugp
         {0},
     };
     static PyModuleDef definition = {PyModuleDef_HEAD_INIT, .m_name = "ruda._core", .m_size = -1, .m_methods = methods};
-    static const char *const needed[] = {"libruda.so." RUDA_SOVERSION, "libm.so.6", "libgcc_s.so.1"};
+    static const char *const needed[] = {("libruda.so." RUDA_SOVERSION), "libm.so.6", "libgcc_s.so.1"};
     for (size_t i = 0; i < sizeof needed / sizeof *needed; i++)
         if (!dlopen(needed[i], RTLD_NOW | RTLD_GLOBAL))
             return PyErr_Format(PyExc_ImportError, "%s", dlerror());

@@ -1,4 +1,4 @@
-"""Compiles and calls rudac's kernels, and its library's operations, on the arrays of NumPy, PyTorch, CuPy and others."""
+"""rudac's kernels and its library's operations, on the arrays of NumPy, PyTorch, CuPy and others."""
 
 from . import _core, frameworks
 from .errors import CompileError as CompileError

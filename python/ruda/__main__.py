@@ -7,7 +7,7 @@ from .prefix import RUDAC
 
 
 def main() -> None:
-    os.execv(RUDAC, [RUDAC, *sys.argv[1:]])
+    os.execv(RUDAC, [str(RUDAC), *sys.argv[1:]])
 
 
 if __name__ == "__main__":

@@ -83,7 +83,7 @@ static bool would_fuse(const Parser *parser, const Token *token) {
     const char *text = parser_text(parser, token->span);
     char last = parser_text(parser, (Span){previous->span.end, 0})[-1];
     if (previous->kind != TOKEN_NUMBER || text[0] != '.')
-        return last == '<' && text[0] == '<' && previous[-2].kind == TOKEN_AS;
+        return last == '<' && text[0] == '<' && previous[-1].kind == TOKEN_NAME && previous[-2].kind == TOKEN_AS;
     if (last == '.' || token->kind == TOKEN_POSITION)
         return true;
     size_t gap = token[1].span.begin - token->span.end;

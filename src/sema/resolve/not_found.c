@@ -101,7 +101,7 @@ const Symbol *expect_found(Resolver *resolver, Found found, const Lookup *lookup
         index_mention(resolver->package->index, lookup->segment->span, (Entity){.symbol = *found.symbol});
     if (index_is_probe(resolver->package->index, lookup->segment->span))
         offer_candidates(resolver, lookup);
-    if (found.rival) {
+    if (found.symbol && found.rival) {
         Name name = lookup->segment->name;
         diag_error(resolver->diags, lookup->segment->span,
                    "`%s` is ambiguous, as two glob imports bring it; import the one you mean by name", name);

@@ -42,6 +42,7 @@ EXCUSED = (
     "the maths library did not link",
     "cannot watch for faults",
     "cannot find the linker",
+    "rudac: warning: no target serves",
 )
 
 STRING = r'"(?:\\.|[^"\\\n])*"'

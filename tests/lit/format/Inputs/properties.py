@@ -8,7 +8,8 @@ import sys
 from pathlib import Path
 
 TESTS = Path(__file__).resolve().parents[3]
-KEPT_OR_BLANK = re.compile(r'("(?:\\.|[^"\\])*"|(?:(?<=\S)[ \t]*)?//[^\n]*|/\*.*?\*/)|[ \t]+|(?<=[(\[,;])|^', re.S | re.M)
+STRING_OR_COMMENT = r'"(?:\\.|[^"\\])*"|(?:(?<=\S)[ \t]*)?//[^\n]*|/\*.*?\*/'
+KEPT_OR_BLANK = re.compile(rf"({STRING_OR_COMMENT})|[ \t]+|(?<=[(\[,;])|^", re.S | re.M)
 
 
 def formatted(text: str) -> str | None:
@@ -33,7 +34,7 @@ def comments(text: str) -> list[str]:
 
 def compiled(text: str, original: Path, folder: Path) -> bytes | None:
     (folder / "k.rk").write_text(text)
-    paths = [word for path in (original.parent.resolve(), TESTS / "run", TESTS / "random") for word in ("-I", path)]
+    paths = [word for path in (original.parent.resolve(), TESTS / "run", TESTS / "random") for word in ("-I", str(path))]
     command = ["rudac", "k.rk", "-O0", "--target", "sm_90a", "--allow-internal", "-o", "-", *paths]
     done = subprocess.run(command, cwd=folder, capture_output=True, check=False)
     return None if done.returncode else done.stdout

@@ -82,7 +82,8 @@ def test_protocol() -> None:
     assert client.request("textDocument/rename")["error"]["message"] == "rudac does not serve this method"
     client.write(b"{")
     assert client.read()["error"] == {"code": -32700, "message": "the message is not JSON"}
-    for params in (None, [], {"textDocument": {"uri": 1}}, {"textDocument": {"uri": "untitled:1", "text": "a\0"}}):
+    odd: list[Any] = [None, [], {"textDocument": {"uri": 1}}, {"textDocument": {"uri": "untitled:1", "text": "a\0"}}]
+    for params in odd:
         client.notify("textDocument/didOpen", params)
         client.notify("textDocument/didChange", params)
         for method in ("hover", "formatting", "references"):

@@ -27,7 +27,8 @@ class OnlyDlpack:
 
 class Calls(unittest.TestCase):
     def test_any_kind_of_array(self) -> None:
-        for kind in (lambda a: a, OnlyDlpack, memoryview, lambda a: a.reshape(3, 1)):
+        kinds: list[Any] = [lambda a: a, OnlyDlpack, memoryview, lambda a: a.reshape(3, 1)]
+        for kind in kinds:
             x, y = floats(1, 2, 3), floats(10, 20, 30)
             k.saxpy(2, kind(x), y=kind(y))
             self.assertEqual(list(y), [12, 24, 36])
