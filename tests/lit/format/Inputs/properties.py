@@ -35,7 +35,7 @@ def comments(text: str) -> list[str]:
 def compiled(text: str, original: Path, folder: Path) -> bytes | None:
     (folder / "k.rk").write_text(text)
     paths = [f"-I{path}" for path in (original.parent.resolve(), TESTS / "run", TESTS / "random")]
-    command = ["rudac", "k.rk", "-O0", "--target", "sm_90a", "--allow-internal", "-o", "-", *paths]
+    command = ["rudac", "k.rk", "-O0", "--target", "sm_80", "--allow-internal", "-o", "-", *paths]
     done = subprocess.run(command, cwd=folder, capture_output=True, check=False)
     return None if done.returncode else done.stdout
 
