@@ -6,7 +6,7 @@ TO_FORMAT = $(BATCHES:%=$(BUILD)/format/%.rk)
 .PHONY: endure random-format bench-editor
 endure: compiler
 	$(WITH_RUDAC) tests/lit/lsp/Inputs/endure.py prefixes 1 examples/*.rk
-	$(WITH_RUDAC) tests/lit/lsp/Inputs/endure.py edits 10000 examples/compact.rk
+	$(WITH_RUDAC) tests/lit/lsp/Inputs/endure.py edits 10000 examples/saxpy.rk
 
 random-format: compiler $$(GENERATOR)
 	$(Q)mkdir -p $(BUILD)/format
