@@ -2,11 +2,11 @@
 #include "driver/settle.h"
 
 #include "backend/header/header.h"
+#include "backend/tool.h"
+#include "driver/native.h"
 #include "driver/outputs.h"
 
 #include <errno.h>
-#include <libgen.h>
-#include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -44,7 +44,35 @@ static Strings default_targets(Reader *reader) {
     return usable;
 }
 
+// A loose output takes the first of the native targets that has such an output.
+static bool add_native(Reader *reader, Strings *names) {
+    Strings native = {0};
+    uint32_t before = names->count;
+    if (!add_native_targets(reader->arena, &native))
+        return false;
+    FOR_EACH (name, native)
+        if (can_emit(reader, *name) && !(is_loose(reader) && names->count > before))
+            list_push(reader->arena, names, *name);
+    return names->count > before || misuse("no card of this machine takes %s", reader->emit->name);
+}
+
+static bool expand_target_names(Reader *reader) {
+    Strings given = reader->target_names, *names = &reader->target_names;
+    *names = (Strings){0};
+    FOR_EACH (name, given) {
+        if (strcmp(*name, "default") == 0)
+            *names = add_names(reader->arena, *names, DEFAULT_TARGETS);
+        else if (strcmp(*name, "native") != 0)
+            list_push(reader->arena, names, *name);
+        else if (!add_native(reader, names))
+            return false;
+    }
+    return true;
+}
+
 static bool settle_targets(Reader *reader) {
+    if (!expand_target_names(reader))
+        return false;
     Strings names = reader->target_names.count ? reader->target_names : default_targets(reader);
     FOR_EACH (name, names) {
         if (!backend_add_target(reader->arena, &reader->options->targets, *name))
@@ -102,7 +130,7 @@ static bool settle_paths(Reader *reader) {
 static bool settle_run(Reader *reader) {
     Options *options = reader->options;
     RunOptions *run = &options->run;
-    options->backend.packed_stubs = true;
+    options->backend.omits_c_stubs = true;
     run->has_targets = reader->target_names.count > 0;
     run->is_library = strcmp(options->resolve.root_path, "std") == 0;
     if (run->is_library && (options->wants_report || options->backend.sanitize))
@@ -123,6 +151,8 @@ static bool settle_action(Reader *reader) {
                misuse("--check writes nothing, so it takes no -o, -MD or -MF");
     options->action = reader->emit->action;
     options->backend.emit = reader->emit->kind;
+    if (options->backend.embeds_cubins && is_loose(reader))
+        return misuse("--cubins is for objects; a loose cubin is --emit cubin");
     return settle_paths(reader);
 }
 
@@ -131,16 +161,19 @@ static bool settle_stdlib(Reader *reader) {
     ResolveOptions *resolve = &reader->options->resolve;
     if (resolve->stdlib_dir) {
         const char *folder = arena_format(reader->arena, "%s/", resolve->stdlib_dir);
-        reader->options->backend.is_library = strncmp(resolve->root_path, folder, strlen(folder)) == 0;
+        reader->options->backend.is_library =
+            resolve->root_path && strncmp(resolve->root_path, folder, strlen(folder)) == 0;
         return true;
     }
-    char executable[PATH_MAX];
-    if (!realpath("/proc/self/exe", executable))
-        return misuse("cannot find the stdlib, since /proc/self/exe cannot be read: %s; use --stdlib", strerror(errno));
-    resolve->stdlib_dir = arena_format(reader->arena, "%s/share/ruda/stdlib", dirname(dirname(executable)));
-    return true;
+    resolve->stdlib_dir = tool_prefix_path(reader->arena, "share/ruda/stdlib");
+    return resolve->stdlib_dir ||
+           misuse("cannot find the stdlib, since /proc/self/exe cannot be read: %s; use --stdlib", strerror(errno));
 }
 
 bool settle_options(Reader *reader) {
+    if (reader->options->action == ACTION_FORMAT)
+        return true;
+    if (reader->options->action == ACTION_SERVE)
+        return settle_targets(reader) && settle_stdlib(reader);
     return settle_targets(reader) && settle_prefix(reader) && settle_action(reader) && settle_stdlib(reader);
 }

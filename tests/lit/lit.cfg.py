@@ -28,7 +28,7 @@ for name in ("ASAN_OPTIONS", "UBSAN_OPTIONS", "LLVM_PROFILE_FILE"):
 if "LLVM_PROFILE_FILE" in os.environ:
     config.available_features.add("instrumented")
 config.substitutions += [("%{prefix}", build), ("%{source}", str(source))]
-for tool in ("clang", "cmake", "gdb", "git", "mandoc", "mpicc", "ninja", "ptxas", "vim"):
+for tool in ("clang", "cmake", "gdb", "git", "mandoc", "mpicc", "ninja", "nvim", "ptxas", "vim"):
     if shutil.which(tool, path=config.environment["PATH"]):
         config.available_features.add(tool)
 
@@ -38,6 +38,9 @@ for python in filter(shutil.which, ("/usr/bin/python3", "python3")):
         config.available_features.add("numpy")
         config.substitutions.append(("%{numpy-python}", python))
         break
+
+if Path(build, "lib/python/ruda").exists():
+    config.available_features.add("python-package")
 
 hip_include = Path(os.environ.get("ROCM_PATH", "/usr"), "include")
 config.substitutions.append(("%{hip-include}", str(hip_include)))
