@@ -3,7 +3,7 @@
 
 LIBCLC ?= /usr/lib/clc/nvptx64--.bc
 MATHS := $(BUILD)/gen/maths
-MATHS_CORRECTIONS := src/backend/maths/corrections.ll
+MATHS_CORRECTIONS := src/backend/maths/corrections.ll src/backend/maths/single.ll
 MATHS_NAMES = $(shell sed -n 's/.*OPERAND_FLOAT, "\(.*\)"},$$/\1/p' src/sema/builtin.c)
 
 COMPILER_OBJECTS += $(MATHS)/host.o

@@ -14,7 +14,7 @@ static LLVMValueRef declare_maths(Lowering *l, Builtin builtin, LLVMTypeRef real
     return LLVMAddFunction(l->module, symbol, LLVMFunctionType(real, params, count, false));
 }
 
-enum { MAX_ARITY = 3, MAX_INLINED_LANES = 16 };
+enum { MAX_ARITY = 3, MAX_INLINED_LANES = 16, MAX_INLINED_CALLS = 32 };
 
 // LLVM's intrinsic for each kind of lane, which takes and gives the operands' own type.
 typedef struct {
@@ -115,13 +115,24 @@ LLVMValueRef lane_of(Lowering *l, LLVMValueRef value, uint32_t lane) {
     return is_vector ? LLVMBuildExtractElement(l->builder, value, ir_i32(l, lane), "") : value;
 }
 
+// These are a hundred instructions and a branch each. LLVM lists a function's latest uses first.
+static bool is_copied_enough(const Lowering *l, Builtin builtin, LLVMValueRef function) {
+    uint32_t count = 0;
+    for (LLVMUseRef use = LLVMGetFirstUse(function); use && count <= MAX_INLINED_CALLS; use = LLVMGetNextUse(use)) {
+        if (LLVMGetBasicBlockParent(LLVMGetInstructionParent(LLVMGetUser(use))) != l->function)
+            break;
+        count++;
+    }
+    return count > MAX_INLINED_CALLS && (builtin == BUILTIN_SIN || builtin == BUILTIN_COS || builtin == BUILTIN_POWF);
+}
+
 static LLVMValueRef one_lane(Lowering *l, Builtin builtin, const Type *type, LLVMValueRef *values, unsigned arity) {
     LLVMValueRef fast = has_fast_functions(l, type) ? fast_function(l, builtin, values) : NULL;
     if (fast)
         return fast;
     LLVMValueRef function = declare_maths(l, builtin, LLVMTypeOf(values[0]));
     LLVMValueRef call = LLVMBuildCall2(l->builder, LLVMGlobalGetValueType(function), function, values, arity, "");
-    if (type->kind == TYPE_VECTOR && type->length > MAX_INLINED_LANES)
+    if ((type->kind == TYPE_VECTOR && type->length > MAX_INLINED_LANES) || is_copied_enough(l, builtin, function))
         ir_attribute(l, call, IR_FUNCTION, "noinline", 0);
     return call;
 }

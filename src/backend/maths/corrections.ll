@@ -1,67 +1,6 @@
 ; Corrections to libclc. A `maths.` function here replaces libclc's, which it may call as `clc.`.
 ; Every operation is correctly rounded, so each target gives the same bits.
 
-; ---- exp and exp2 in f32: libclc's flush subnormal results to zero, and pay for a division.
-
-; NaN passes through.
-define internal float @clamp.f32(float %x, float %low, float %high) {
-  %is_low = fcmp olt float %x, %low
-  %raised = select i1 %is_low, float %low, float %x
-  %is_high = fcmp ogt float %raised, %high
-  %clamped = select i1 %is_high, float %high, float %raised
-  ret float %clamped
-}
-
-; p * 2^n, where `shifted` is n + 1.5 * 2^23, and so holds n in its low bits. Two factors reach the subnormals.
-define internal float @scale.f32(float %p, float %shifted) {
-  %bits = bitcast float %shifted to i32
-  %exponents = sub i32 %bits, 1262485250 ; n and two biases
-  %first = lshr i32 %exponents, 1
-  %second = sub i32 %exponents, %first
-  %first_bits = shl i32 %first, 23
-  %second_bits = shl i32 %second, 23
-  %first_factor = bitcast i32 %first_bits to float
-  %second_factor = bitcast i32 %second_bits to float
-  %half_way = fmul float %p, %first_factor
-  %scaled = fmul float %half_way, %second_factor
-  ret float %scaled
-}
-
-; x = n ln 2 + r, with ln 2 in two parts; then Taylor's series for e^r, with coefficients 1 / k!.
-define float @maths.exp.f32(float %any) {
-  %x = call float @clamp.f32(float %any, float -104.0, float 89.0)
-  %shifted = call float @llvm.fma.f32(float %x, float 0x3FF7154760000000, float 12582912.0)
-  %n = fsub float %shifted, 12582912.0
-  %rough = call float @llvm.fma.f32(float %n, float 0xBFE62E4300000000, float %x)
-  %r = call float @llvm.fma.f32(float %n, float 0x3E205C6100000000, float %rough)
-  %p6 = call float @llvm.fma.f32(float 0x3F2A01A020000000, float %r, float 0x3F56C16C20000000)
-  %p5 = call float @llvm.fma.f32(float %p6, float %r, float 0x3F81111120000000)
-  %p4 = call float @llvm.fma.f32(float %p5, float %r, float 0x3FA5555560000000)
-  %p3 = call float @llvm.fma.f32(float %p4, float %r, float 0x3FC5555560000000)
-  %p2 = call float @llvm.fma.f32(float %p3, float %r, float 0.5)
-  %p1 = call float @llvm.fma.f32(float %p2, float %r, float 1.0)
-  %p0 = call float @llvm.fma.f32(float %p1, float %r, float 1.0)
-  %result = call float @scale.f32(float %p0, float %shifted)
-  ret float %result
-}
-
-; x = n + r; then Taylor's series for 2^r, with coefficients (ln 2)^k / k!.
-define float @maths.exp2.f32(float %any) {
-  %x = call float @clamp.f32(float %any, float -151.0, float 129.0)
-  %shifted = fadd float %x, 12582912.0
-  %n = fsub float %shifted, 12582912.0
-  %r = fsub float %x, %n
-  %p6 = call float @llvm.fma.f32(float 0x3EEFFCBFC0000000, float %r, float 0x3F24309120000000)
-  %p5 = call float @llvm.fma.f32(float %p6, float %r, float 0x3F55D87FE0000000)
-  %p4 = call float @llvm.fma.f32(float %p5, float %r, float 0x3F83B2AB60000000)
-  %p3 = call float @llvm.fma.f32(float %p4, float %r, float 0x3FAC6B08E0000000)
-  %p2 = call float @llvm.fma.f32(float %p3, float %r, float 0x3FCEBFBE00000000)
-  %p1 = call float @llvm.fma.f32(float %p2, float %r, float 0x3FE62E4300000000)
-  %p0 = call float @llvm.fma.f32(float %p1, float %r, float 1.0)
-  %result = call float @scale.f32(float %p0, float %shifted)
-  ret float %result
-}
-
 ; ---- fmod in f32: libclc's takes a subnormal divisor for a normal one.
 
 declare float @clc.fmod.f32(float, float)
