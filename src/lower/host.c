@@ -2,6 +2,9 @@
 //
 // Anything that can fail gives a status, and a function returns the first bad one at once; the stub cleans up. A plain
 // fn that host code calls is compiled in the same way, so a failed check in it ends the call too.
+//
+// A target's own globals, such as its kernels, are reached through a table that is passed along. Most functions are
+// then the same for every target, and are merged.
 #include "lower/host.h"
 #include "lower/arguments.h"
 #include "lower/internal.h"
@@ -11,7 +14,7 @@
 #include <inttypes.h>
 #include <ruda/module.h>
 
-enum { PARAM_CALL, PARAM_ARGS, PARAM_RESULT, PARAM_COUNT };
+enum { PARAM_CALL, PARAM_ARGS, PARAM_RESULT, PARAM_TABLE, PARAM_COUNT };
 
 // A plain fn of up to so many nodes, its callees' included, is expanded in place. Others are compiled once and called.
 enum { EXPANDED_NODES = 48 };
@@ -37,6 +40,8 @@ typedef struct {
     Routine *routines; // by function id
     LIST(const Function *) wanted;
     const Function *current;
+    LIST(LLVMValueRef) globals; // the table
+    Map places;                 // a global -> its index there, as an i64
 } HostCode;
 
 // ---- Symbols
@@ -47,8 +52,19 @@ const char *host_symbol(Arena *arena, const Program *program, const Function *fu
 }
 
 LLVMTypeRef host_fn_type(Lowering *l) {
-    LLVMTypeRef params[PARAM_COUNT] = {l->ptr, l->ptr, l->ptr};
-    return LLVMFunctionType(l->i32, params, PARAM_COUNT, false);
+    return LLVMFunctionType(l->i32, (LLVMTypeRef[]){l->ptr, l->ptr, l->ptr}, PARAM_TABLE, false);
+}
+
+static LLVMTypeRef routine_type(Lowering *l) {
+    return LLVMFunctionType(l->i32, (LLVMTypeRef[]){l->ptr, l->ptr, l->ptr, l->ptr}, PARAM_COUNT, false);
+}
+
+static LLVMValueRef add_internal(Lowering *l, const Function *function, const char *suffix, LLVMTypeRef type) {
+    const char *name = arena_format(l->arena, "%s.%s", host_symbol(l->arena, l->program, function), suffix);
+    LLVMValueRef code = LLVMAddFunction(l->module, name, type);
+    LLVMSetLinkage(code, LLVMInternalLinkage);
+    LLVMSetUnnamedAddress(code, LLVMGlobalUnnamedAddr);
+    return code;
 }
 
 LLVMValueRef host_declare(Lowering *l, const Program *program, const Function *function) {
@@ -67,9 +83,7 @@ static LLVMValueRef want(Lowering *l, const Function *function) {
     HostCode *host = l->user;
     Routine *routine = &host->routines[function->id];
     if (!routine->code) {
-        const char *name = arena_format(l->arena, "%s.body", host_symbol(l->arena, l->program, function));
-        routine->code = LLVMAddFunction(l->module, name, host_fn_type(l));
-        LLVMSetLinkage(routine->code, LLVMInternalLinkage);
+        routine->code = add_internal(l, function, "body", routine_type(l));
         list_push(l->arena, &host->wanted, function);
     }
     return routine->code;
@@ -148,13 +162,25 @@ static LLVMValueRef begin_arguments(Lowering *l, const Expr *use, const Val *arg
     return buffer;
 }
 
+static LLVMValueRef through_table(Lowering *l, LLVMValueRef global) {
+    HostCode *host = l->user;
+    void **place = map_slot_at(l->arena, &host->places, global);
+    if (!*place) {
+        *place = ir_i64(l, host->globals.count);
+        list_push(l->arena, &host->globals, global);
+    }
+    LLVMValueRef table = LLVMGetParam(l->function, PARAM_TABLE);
+    return ir_load(l, l->ptr, ir_item(l, table, *place, sizeof(void *)), sizeof(void *));
+}
+
 static Val lower_launch(Lowering *l, const Expr *expr, const Val *args) {
     LLVMValueRef shape[LAUNCH_SHAPE_WORDS];
     for (int i = 0; i < LAUNCH_SHAPE_WORDS; i++)
         shape[i] = args[i].value;
     uint64_t size;
     LLVMValueRef buffer = begin_arguments(l, expr, args + LAUNCH_SHAPE_WORDS, &size);
-    LLVMValueRef status = host_launch(l, this_call(l), host_declare(l, l->program, expr->callee), shape, buffer, size);
+    LLVMValueRef kernel = through_table(l, host_declare(l, l->program, expr->callee));
+    LLVMValueRef status = host_launch(l, this_call(l), kernel, shape, buffer, size);
     ir_end_temporary(l, buffer);
     propagate(l, status);
     return val_nothing(expr->type);
@@ -169,6 +195,12 @@ static void limit_recursion(Lowering *l, LLVMValueRef buffer, Span span) {
     lower_check(l, ir_compare(l, LLVMIntSLT, used, ir_i64(l, RECURSION_STACK_BYTES)), &fault);
 }
 
+static LLVMValueRef call_routine(Lowering *l, const Function *function, LLVMValueRef args, LLVMValueRef result,
+                                 LLVMValueRef table) {
+    LLVMValueRef code = want(l, function);
+    return LLVMBuildCall2(l->builder, routine_type(l), code, VALUES(this_call(l), args, result, table), "");
+}
+
 static Val lower_real_call(Lowering *l, const Expr *expr, const Val *args) {
     const HostCode *host = l->user;
     const Function *callee = expr->callee;
@@ -179,8 +211,7 @@ static Val lower_real_call(Lowering *l, const Expr *expr, const Val *args) {
     else
         list_push(l->arena, &host->routines[host->current->id].callees, callee);
     LLVMValueRef result = callee->result->size ? lower_slot(l, callee->result) : LLVMConstNull(l->ptr);
-    LLVMValueRef code = want(l, callee);
-    LLVMValueRef status = LLVMBuildCall2(l->builder, host_fn_type(l), code, VALUES(this_call(l), buffer, result), "");
+    LLVMValueRef status = call_routine(l, callee, buffer, result, LLVMGetParam(l->function, PARAM_TABLE));
     ir_end_temporary(l, buffer);
     if (callee->result->kind == TYPE_NEVER) {
         return_status(l, status);
@@ -230,7 +261,7 @@ static LLVMValueRef kept_key(Lowering *l) {
     LLVMValueRef marker = LLVMAddGlobal(l->module, l->i8, "kept");
     LLVMSetInitializer(marker, LLVMConstNull(l->i8));
     LLVMSetLinkage(marker, LLVMInternalLinkage);
-    LLVMValueRef address = LLVMBuildPtrToInt(l->builder, marker, l->i64, "");
+    LLVMValueRef address = LLVMBuildPtrToInt(l->builder, through_table(l, marker), l->i64, "");
     return ir_binary(l, LLVMXor, address, ir_i64(l, text_id(code->current->name)));
 }
 
@@ -363,15 +394,28 @@ static uint64_t recursion_bytes(HostCode *host) {
     return most;
 }
 
+// What the runtime calls. It adds the table.
+static LLVMValueRef lower_start(Lowering *l, const Function *function, LLVMValueRef table) {
+    LLVMValueRef start = add_internal(l, function, "start", host_fn_type(l));
+    lower_begin(l, start, NULL);
+    LLVMValueRef args = LLVMGetParam(start, PARAM_ARGS), result = LLVMGetParam(start, PARAM_RESULT);
+    LLVMValueRef status = call_routine(l, function, args, result, table);
+    ir_attribute(l, status, IR_FUNCTION, "noinline", 0);
+    return_status(l, status);
+    lower_end(l);
+    return start;
+}
+
 // What a stub calls: it has the runtime find a stack with room for the export.
-static void lower_entry(Lowering *l, const Function *function, uint64_t recursion) {
+static void lower_entry(Lowering *l, const Function *function, uint64_t recursion, LLVMValueRef table) {
     LLVMValueRef entry = host_declare(l, l->program, function);
     if (!LLVMIsDeclaration(entry))
         return;
+    LLVMValueRef start = lower_start(l, function, table);
     lower_begin(l, entry, NULL);
-    LLVMValueRef bytes = ir_i64(l, stack_bytes(l->user, function) + recursion);
+    LLVMValueRef bytes = ir_i64(l, LINKAGE_BYTES + stack_bytes(l->user, function) + recursion);
     LLVMValueRef args = LLVMGetParam(entry, PARAM_ARGS);
-    return_status(l, ir_call(l, "ruda_call_run", l->i32, VALUES(this_call(l), want(l, function), args, bytes)));
+    return_status(l, ir_call(l, "ruda_call_run", l->i32, VALUES(this_call(l), start, args, bytes)));
     lower_end(l);
 }
 
@@ -389,7 +433,8 @@ void lower_host_fns(Lowering *l) {
         lower_host_fn(l, host->current, &host->routines[host->current->id]);
     }
     uint64_t recursion = recursion_bytes(host);
+    LLVMValueRef table = ir_constant(l, LLVMConstArray2(l->ptr, host->globals.items, host->globals.count));
     FOR_EACH (export, l->program->exports)
         if (export->function->kind == FUNCTION_HOST)
-            lower_entry(l, export->function, recursion);
+            lower_entry(l, export->function, recursion, table);
 }

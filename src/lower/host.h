@@ -8,7 +8,7 @@
 
 enum { HOST_BUFFER_ALIGN = 16 }; // of an argument buffer
 
-// Fills an empty module with the exported host fns of `l->program`, and all that they call.
+// Adds to the module the exported host fns of `l->program`, and all that they call.
 void lower_host_fns(Lowering *l);
 
 // The name, within an object, of a kernel's `ruda_kernel`, or of the code by which a stub enters a host fn.

@@ -14,7 +14,7 @@ typedef struct {
 } ObjectRequest;
 
 typedef enum {
-    PIECE_HOST_FNS,   // all of one program's
+    PIECE_HOST_FNS,   // all of them, for every target
     PIECE_CPU_KERNEL, // one kernel
     PIECE_IMAGE,      // a few kernels of one GPU program
 } PieceKind;

@@ -5,6 +5,7 @@
 // plane widths, and for `sm_80` and `sm_90`.
 #include "backend/cpu/cpu.h"
 #include "backend/object/object.h"
+#include "backend/pipeline.h"
 #include "lower/host.h"
 #include "support/map.h"
 #include "support/parallel.h"
@@ -54,8 +55,6 @@ static bool exports_host_fn(const Program *program) {
 static void cut_program(Arena *arena, Pieces *pieces, const Program *program) {
     static const uint32_t group_sizes[] = {
         [VENDOR_NVIDIA] = KERNELS_PER_PTX, [VENDOR_AMD] = KERNELS_PER_HSACO, [VENDOR_CPU] = 1};
-    if (exports_host_fn(program))
-        add_piece(arena, pieces, PIECE_HOST_FNS, program, 0, 0);
     PieceKind kind = target_is_gpu(target_of(program)) ? PIECE_IMAGE : PIECE_CPU_KERNEL;
     uint32_t group = group_sizes[program->target->vendor];
     for (uint32_t first = 0; first < program->kernels.count; first += group) {
@@ -90,13 +89,18 @@ static CodeStatus close_bitcode(Lowering *l, Bytes *out) {
     return l->has_failed ? CODE_PROGRAM_ERROR : CODE_OK;
 }
 
-// Host code only plans, so it gains nothing from the slower levels.
+// Host code only plans, so it gains nothing from the slower levels. One piece has that of every target, since most of
+// it is the same and is compiled once.
 static CodeStatus compile_host_fns(const Batch *batch, Piece *piece, Diags *diags) {
     CodeOptions options = batch->request->code;
     options.opt_level = options.opt_level > 0;
     Lowering *l = machine_open(target_find("cpu"), piece->program, &options, diags);
-    lower_host_fns(l);
-    machine_optimize(l, NULL);
+    for (size_t i = 0; i < batch->request->program_count && !l->has_failed; i++) {
+        l->program = batch->request->programs[i];
+        lower_host_fns(l);
+    }
+    const char *merge = options.debug_info ? "" : "constmerge,mergefunc,";
+    machine_optimize(l, arena_format(l->arena, "%s%s", merge, pipeline_for_level(options.opt_level)));
     return close_bitcode(l, &piece->bytes);
 }
 
@@ -209,6 +213,8 @@ static void finish_piece(Arena *arena, Piece *piece, SharedCode *code) {
 
 CodeStatus pieces_compile(const ObjectRequest *request, Pieces *pieces) {
     Arena *arena = request->diags->arena;
+    if (exports_host_fn(request->programs[0]))
+        add_piece(arena, pieces, PIECE_HOST_FNS, request->programs[0], 0, 0);
     for (size_t i = 0; i < request->program_count; i++)
         cut_program(arena, pieces, request->programs[i]);
     Batch batch = {.request = request, .pieces = pieces, .lock = PTHREAD_MUTEX_INITIALIZER};
