@@ -80,14 +80,26 @@ static const Type *bind_generic(Checker *c, Env env, const AstGeneric *generic, 
     return variable;
 }
 
+// A function's list that starts with a value passes over the types before it, as `plane_sum::<8>` does.
+static uint32_t first_given(const AstItem *item, AstTypes given) {
+    if (item->kind != ITEM_FUNCTION || given.count == 0 || given.items[0]->kind != AST_TYPE_VALUE)
+        return 0;
+    for (uint32_t i = 0; i + given.count <= item->generics.count; i++)
+        if (item->generics.items[i].value_type)
+            return i;
+    return 0;
+}
+
 void bind_generics(Checker *c, Env *env, const AstSegment *segment, bool use_defaults, Span span) {
     const AstItem *item = env->item;
     AstTypes given = segment ? segment->args : (AstTypes){0};
     if (given.count > item->generics.count)
         report_extra_generics(c, item->name, given, item->generics.count);
-    for (uint32_t i = 0; i < item->generics.count; i++)
-        env->args[outer_count(item) + i] = bind_generic(c, *env, &item->generics.items[i],
-                                                        i < given.count ? given.items[i] : NULL, use_defaults, span);
+    uint32_t first = first_given(item, given);
+    for (uint32_t i = 0; i < item->generics.count; i++) {
+        const AstType *own = i >= first && i - first < given.count ? given.items[i - first] : NULL;
+        env->args[outer_count(item) + i] = bind_generic(c, *env, &item->generics.items[i], own, use_defaults, span);
+    }
 }
 
 Expr *generic_value(Checker *c, uint32_t index, Span span) {
