@@ -10,8 +10,8 @@ enum { UNITS = 109, RESULTS = 9 };
 // The units of each plane that take part. The lowest is one that the short plane has too.
 static const uint64_t masks[] = {UINT64_MAX, UINT64_MAX - 1, 0xAAAAAAAAAAAAAAAA, 0x8100F00080010610, 1 << 7};
 
-static ruda_status (*const kernels[])(ruda_stream *, ruda_grid, uint64_t, const double *, size_t, double *,
-                                      size_t) = {plane_in_i32, plane_in_f32, plane_in_i64, plane_in_f16x2};
+static ruda_status (*const kernels[])(ruda_stream *, ruda_grid, uint64_t, const double *, size_t, double *, size_t) = {
+    plane_in_i32, plane_in_f32, plane_in_i64, plane_in_f16x2, plane_in_eights};
 
 static int plane_dim(void) {
     uint32_t width, *out = device_alloc(sizeof width);
@@ -63,9 +63,12 @@ TEST_LOOP(reductions_and_prefixes, LENGTH(kernels) * LENGTH(masks)) {
     OK(kernels[_i / LENGTH(masks)](stream, grid_of(1, UNITS), mask, upload(x, sizeof x), UNITS, out,
                                    sizeof got / sizeof *out));
     download(got, out, sizeof got);
-    for (int unit = 0, width = plane_dim(); unit < UNITS; unit++)
-        if (mask >> unit % width & 1)
-            check_unit(got[unit], x + unit - (unit % width), present(mask, unit, width), unit % width);
+    for (int unit = 0, width = plane_dim(); unit < UNITS; unit++) {
+        int lane = unit % width;
+        uint64_t group = kernels[_i / LENGTH(masks)] == plane_in_eights ? UINT64_C(0xFF) << (lane & ~7) : UINT64_MAX;
+        if (mask >> lane & 1)
+            check_unit(got[unit], x + unit - lane, present(mask, unit, width) & group, lane);
+    }
 }
 
 static const struct {
