@@ -210,8 +210,8 @@ CodeStatus machine_optimize(Lowering *l, const char *passes) {
     if (attempt(l, verify, NULL) && !maths_link(l->module))
         report_failure(l, "the maths library did not link");
     CodeStatus status = machine_transform(l, passes ? passes : pipeline_for_level(l->options.opt_level));
-    if (status == CODE_OK)
-        checks_finish(l);
+    if (status == CODE_OK && checks_finish(l))
+        status = machine_transform(l, INLINE_REPORTS);
     if (status == CODE_OK && ops->last_passes)
         status = machine_transform(l, ops->last_passes);
     if (status != CODE_OK)

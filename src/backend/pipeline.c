@@ -35,9 +35,12 @@
     "function(" LOOPS ")\n"                                                                                            \
     "@prune function(early-cse)\n"                                                                                     \
     "function(" REDUNDANCY ")\n"                                                                                       \
-    "@flatten function(" unroll TIDY ",simplifycfg)\n"                                                                 \
+    "@checked function(loop-simplify)\n"                                                                               \
+    "@flatten function(loop(loop-unroll-full),sroa," TIDY ",simplifycfg)\n"                                            \
+    "@checked function(loop-mssa(licm),loop-simplify,lcssa)\n"                                                         \
+    "@hoist function(early-cse," COMBINE ",simplifycfg,loop-mssa(licm))\n"                                             \
+    "@unroll function(" unroll TIDY ")\n"                                                                              \
     "function(" unroll FINISH ")\n"                                                                                    \
-    "@hoist function(loop-mssa(licm)," unroll TIDY ",simplifycfg)\n"                                                   \
     "@group function(" TIDY ",adce," FINISH ")\n"                                                                      \
     "globaldce"
 // clang-format on
@@ -56,8 +59,8 @@ const char *pipeline_own_pass(Lowering *l, const char *stage) {
     static const struct {
         const char *name;
         bool (*run)(Lowering *l);
-    } passes[] = {
-        {"@prune ", checks_prune}, {"@flatten ", checks_flatten}, {"@hoist ", checks_hoist}, {"@group ", checks_group}};
+    } passes[] = {{"@prune ", checks_prune}, {"@checked ", checks_are_present}, {"@flatten ", checks_flatten},
+                  {"@hoist ", checks_hoist}, {"@unroll ", checks_unroll},       {"@group ", checks_group}};
     for (size_t i = 0; i < COUNT_OF(passes); i++)
         if (strncmp(stage, passes[i].name, strlen(passes[i].name)) == 0)
             return passes[i].run(l) ? stage + strlen(passes[i].name) : NULL;

@@ -9,6 +9,9 @@
 // The least that a pipeline must do about checks, above -O0.
 #define GROUP_CHECKS "@group function(adce)\n"
 
+// What `checks_finish` may ask for.
+#define INLINE_REPORTS "always-inline,globaldce,function(instsimplify,simplifycfg<no-keep-loops>)"
+
 const char *pipeline_for_level(unsigned opt_level);
 
 // Gives what is left of the stage for LLVM to run, or NULL.

@@ -11,6 +11,7 @@ void lower_begin(Lowering *l, LLVMValueRef function, const Function *source) {
     l->function = function;
     l->kernel = NULL;
     l->frame = NULL;
+    l->absolute_pos = NULL;
     l->has_null = l->host != NULL; // its caller may have passed one
     l->steps = 0;
     l->fast_roots = (Map){0};

@@ -115,8 +115,16 @@ static LLVMValueRef perform(Lowering *l, const Access *access, LLVMValueRef addr
     return (access->kind == ACCESS_LOAD ? ir_load : ir_load_invariant)(l, access->type, address, access->align);
 }
 
+bool is_untuned(LLVMValueRef function) {
+    return LLVMGetStringAttributeAtIndex(function, IR_FUNCTION, UNTUNED_KERNEL, sizeof UNTUNED_KERNEL - 1);
+}
+
+bool is_access(LLVMValueRef instruction) {
+    return ir_calls(instruction, access_name);
+}
+
 bool is_guarded(LLVMValueRef instruction) {
-    return is_check(instruction) || ir_calls(instruction, access_name);
+    return is_check(instruction) || is_access(instruction);
 }
 
 static const Access *access_of(const Lowering *l, LLVMValueRef call) {

@@ -8,12 +8,14 @@
 
 #include "lower/lower.h"
 
-// An attribute of a checked kernel from outside the stdlib.
+// An attribute of a kernel from outside the stdlib that is not marked `#[unchecked]`.
 #define UNTUNED_KERNEL "ruda-untuned"
+bool is_untuned(LLVMValueRef function);
 
 bool is_check(LLVMValueRef instruction);
 // A check, or a guarded access.
 bool is_guarded(LLVMValueRef instruction);
+bool is_access(LLVMValueRef instruction);
 
 // Replaces such a call with what it does when its condition holds.
 void guarded_assume(Lowering *l, LLVMValueRef call);

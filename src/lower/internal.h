@@ -144,6 +144,7 @@ LLVMValueRef make_atomic(Lowering *l, LLVMValueRef access, MemoryOrder order, Me
 LLVMValueRef target_atomic_update(Lowering *l, const AtomicUpdate *update);
 
 // topology.c
+void lower_prepare_positions(Lowering *l);
 Val lower_topology(Lowering *l, const Expr *expr);
 void lower_sync_cluster(Lowering *l, const Expr *expr);
 Val lower_cluster_shared(Lowering *l, const Expr *expr, const Val *args);

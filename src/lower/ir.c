@@ -126,6 +126,12 @@ LLVMValueRef ir_load_invariant(Lowering *l, LLVMTypeRef type, LLVMValueRef point
     return load;
 }
 
+bool ir_is_invariant(LLVMValueRef load) {
+    static const char kind[] = "invariant.load";
+    LLVMContextRef context = LLVMGetTypeContext(LLVMTypeOf(load));
+    return LLVMGetMetadata(load, LLVMGetMDKindIDInContext(context, kind, sizeof kind - 1));
+}
+
 LLVMValueRef ir_store(Lowering *l, LLVMValueRef value, LLVMValueRef pointer, uint64_t align) {
     LLVMValueRef store = LLVMBuildStore(l->builder, value, pointer);
     LLVMSetAlignment(store, (unsigned)align);
@@ -219,6 +225,15 @@ bool ir_is_named(LLVMValueRef value, const char *prefix) {
 
 bool ir_calls(LLVMValueRef value, const char *prefix) {
     return LLVMIsACallInst(value) && ir_is_named(LLVMGetCalledValue(value), prefix);
+}
+
+bool ir_callee_has(LLVMValueRef call, const char *attribute) {
+    LLVMValueRef callee = LLVMGetCalledValue(call);
+    return LLVMIsAFunction(callee) && LLVMGetEnumAttributeAtIndex(callee, IR_FUNCTION, ir_attribute_kind(attribute));
+}
+
+bool ir_is_pure_call(LLVMValueRef call) {
+    return ir_callee_has(call, "speculatable") && !ir_callee_has(call, "convergent");
 }
 
 LLVMValueRef ir_overloaded(Lowering *l, const char *name, LLVMTypeRef *overloads, unsigned overload_count,

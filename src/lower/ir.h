@@ -43,6 +43,7 @@ LLVMValueRef ir_offset(Lowering *l, LLVMValueRef pointer, uint64_t bytes);
 LLVMValueRef ir_item(Lowering *l, LLVMValueRef pointer, LLVMValueRef index, uint64_t size);
 LLVMValueRef ir_load(Lowering *l, LLVMTypeRef type, LLVMValueRef pointer, uint64_t align);
 LLVMValueRef ir_load_invariant(Lowering *l, LLVMTypeRef type, LLVMValueRef pointer, uint64_t align);
+bool ir_is_invariant(LLVMValueRef load);
 LLVMValueRef ir_store(Lowering *l, LLVMValueRef value, LLVMValueRef pointer, uint64_t align);
 void ir_clear(Lowering *l, LLVMValueRef pointer, uint64_t size, uint64_t align);
 unsigned ir_space(LLVMValueRef pointer);
@@ -66,6 +67,8 @@ LLVMValueRef ir_call(Lowering *l, const char *name, LLVMTypeRef result, LLVMValu
 // Whether a function's name starts with `prefix`; and whether `value` is a call of such a function.
 bool ir_is_named(LLVMValueRef value, const char *prefix);
 bool ir_calls(LLVMValueRef value, const char *prefix);
+bool ir_callee_has(LLVMValueRef call, const char *attribute);
+bool ir_is_pure_call(LLVMValueRef call);
 // Calls an intrinsic. `overload` is the one type that completes its name, or NULL.
 LLVMValueRef ir_intrinsic(Lowering *l, const char *name, LLVMTypeRef overload, LLVMValueRef *args, unsigned count);
 LLVMValueRef ir_overloaded(Lowering *l, const char *name, LLVMTypeRef *overloads, unsigned overload_count,

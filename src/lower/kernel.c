@@ -227,7 +227,9 @@ static void clear_shared_references(Lowering *l, const Function *kernel) {
 static void lower_unit(Lowering *l, const Function *kernel, const Val *args) {
     l->kernel = kernel;
     choose_called_functions(l);
-    if (kernel->body->is_checked && !span_is_in_stdlib(l->program->sources, kernel->item->span))
+    lower_prepare_positions(l);
+    if (!ast_attribute(kernel->item->attributes, ATTRIBUTE_UNCHECKED) &&
+        !span_is_in_stdlib(l->program->sources, kernel->item->span))
         ir_text_attribute(l, IR_FUNCTION, UNTUNED_KERNEL, "");
     l->shared = &kernel->shared;
     l->shared_blocks = NEW_ARRAY(l->arena, LLVMValueRef, kernel->shared.blocks.count);

@@ -124,6 +124,7 @@ struct Lowering {
     bool is_dead;                // control cannot get here, and the builder has no position to use
     const Function *kernel;      // NULL in a host fn
     LLVMValueRef report;         // a kernel's hidden parameter
+    LLVMValueRef absolute_pos;   // the flat one, if it was computed at the kernel's start
     const SharedLayout *shared;  // of the latest kernel
     LLVMValueRef *shared_blocks; // the address of each, once used, if it is a constant
     uint32_t stack_bytes;        // of a CPU kernel, once it is complete

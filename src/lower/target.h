@@ -59,6 +59,8 @@ typedef struct {
     void (*spin_pause)(Lowering *l);
     void (*shuffle)(Lowering *l, const Shuffle *shuffle);
     LLVMValueRef (*ballot)(Lowering *l, LLVMValueRef vote, bool is_whole); // from an i1 to an i64
+    // Optional: whether several planes must run the same copy of an intrinsic of this name, or of asm with this text.
+    bool (*spans_planes)(const char *text);
     // Optional, and called in pairs around a loop's body. `loop_latch` gets what `loop_head` gave, just before the jump
     // back; it is skipped if the body never gets there.
     uint32_t (*loop_head)(Lowering *l);

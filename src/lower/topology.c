@@ -64,6 +64,25 @@ static LLVMValueRef absolute_flat(Lowering *l) {
     return flat;
 }
 
+// Most launches are along x alone, and a short kernel would spend a tenth of its time on the other axes.
+void lower_prepare_positions(Lowering *l) {
+    if (!target_is_gpu(l->target) || l->options.opt_level < 2 || l->kernel->units)
+        return;
+    LLVMValueRef sizes = ir_i32(l, 0), along_x = absolute_on_axis(l, 0);
+    for (unsigned axis = 1; axis < AXES; axis++)
+        sizes =
+            ir_binary(l, LLVMOr, sizes,
+                      ir_binary(l, LLVMOr, position(l, BUILTIN_RUDA_DIM, axis), position(l, BUILTIN_RUDA_COUNT, axis)));
+    LLVMBasicBlockRef ways[] = {LLVMGetInsertBlock(l->builder), ir_block(l, "axes")}, after = ir_block(l, "placed");
+    ir_branch_likely(l, ir_compare(l, LLVMIntEQ, sizes, ir_i32(l, 1)), after, ways[1]);
+    ir_enter(l, ways[1]);
+    LLVMValueRef positions[] = {along_x, absolute_flat(l)};
+    ir_jump(l, after);
+    ir_enter(l, after);
+    l->absolute_pos = LLVMBuildPhi(l->builder, l->i64, "");
+    LLVMAddIncoming(l->absolute_pos, positions, ways, 2);
+}
+
 LLVMValueRef lower_unit_pos(Lowering *l) {
     return flat_position(l, BUILTIN_UNIT_POS, BUILTIN_RUDA_DIM);
 }
@@ -85,7 +104,9 @@ static LLVMValueRef topology(Lowering *l, Builtin which, unsigned axis) {
         return ir_binary(l, LLVMUDiv,
                          ir_binary(l, LLVMAdd, flat_size(l, BUILTIN_RUDA_DIM), ir_i32(l, plane_dim(l) - 1)), width);
     case BUILTIN_ABSOLUTE_POS:
-        return axis == TOPOLOGY_FLAT ? absolute_flat(l) : absolute_on_axis(l, axis);
+        if (axis != TOPOLOGY_FLAT)
+            return absolute_on_axis(l, axis);
+        return l->absolute_pos ? l->absolute_pos : absolute_flat(l);
     default:
         break;
     }

@@ -1,5 +1,6 @@
 // AMD GPUs, through code objects of version 5, or 6 for a generic target.
 #include "backend/amdgpu/amdgpu.h"
+#include "lower/guarded.h"
 
 #include <llvm-c/Support.h>
 #include <llvm-c/Target.h>
@@ -187,12 +188,27 @@ static const char *features(Lowering *l) {
     return "-real-true16,-bitop3-insts";
 }
 
+// The scheduler's time grows with the square of a region's length.
+static void cut_long_block(Lowering *l, LLVMBasicBlockRef block) {
+    enum { MAX_REGION = 384 };
+    uint32_t length = 0;
+    for (LLVMValueRef each = LLVMGetFirstInstruction(block); each; each = LLVMGetNextInstruction(each)) {
+        if (LLVMIsAPHINode(each) || ++length % MAX_REGION != 0)
+            continue;
+        LLVMPositionBuilderBefore(l->builder, each);
+        ir_intrinsic(l, "llvm.amdgcn.sched.barrier", NULL, VALUES(ir_i32(l, 0)));
+    }
+}
+
 static void finish_function(Lowering *l) {
     // Device code cannot recurse. Unless told so, LLVM gives every kernel that calls a function a dynamic stack.
     ir_attribute(l, l->function, IR_FUNCTION, "norecurse", 0);
     // `last_passes` has put arrays into registers. Doing more of that would make phis that have no fence.
     ir_text_attribute(l, IR_FUNCTION, "amdgpu-promote-alloca-to-vector-max-regs", "0");
     amdgpu_add_fences(l);
+    LLVMBasicBlockRef block = is_untuned(l->function) ? LLVMGetFirstBasicBlock(l->function) : NULL;
+    for (; block; block = LLVMGetNextBasicBlock(block))
+        cut_long_block(l, block);
 }
 
 // Fences look for constants, and the optimiser was kept from folding some conversions of them.

@@ -8,15 +8,17 @@
 #include "backend/checks/internal.h"
 
 enum {
-    MAX_CLAIMS = 24,  // their operands are all in registers at once
+    MAX_CLAIMS = 20,  // their operands are all in registers at once
     MAX_GAP = 96,     // instructions between two checks, which are all copied
     MAX_HOISTED = 12, // the depth of what is computed early for a claim
+    MIN_NARROWED = 3, // claims on one limit that repay narrowing it
 };
 
 typedef struct {
     Lowering *l;
     LLVMBasicBlockRef block, head, fast;
     Claims claims;
+    Map assumed; // a value -> what it is if the claims hold
 } Group;
 
 static bool has_condition(LLVMValueRef instruction, bool bit) {
@@ -59,7 +61,7 @@ static bool hoist(const Group *group, LLVMValueRef value, int depth) {
 }
 
 static bool join_group(Group *group, LLVMValueRef call) {
-    Claims claims = claims_of(group->l, LLVMGetOperand(call, 0));
+    Claims claims = claims_of(group->l, LLVMGetOperand(call, 0), NULL);
     FOR_EACH (claim, claims)
         if (!hoist(group, claim->base, MAX_HOISTED) || !hoist(group, claim->limit, MAX_HOISTED))
             return false;
@@ -68,9 +70,17 @@ static bool join_group(Group *group, LLVMValueRef call) {
     return true;
 }
 
+static const char closed[] = "ruda-closed";
+
 // A check that has its branch already is known to fail.
-static bool is_open(LLVMValueRef instruction) {
-    return is_guarded(instruction) && !has_condition(instruction, false);
+bool is_open(LLVMValueRef instruction) {
+    return is_guarded(instruction) && !has_condition(instruction, false) &&
+           !LLVMGetCallSiteStringAttribute(instruction, IR_FUNCTION, closed, sizeof closed - 1);
+}
+
+void close_check(Lowering *l, LLVMValueRef call) {
+    LLVMAddCallSiteAttribute(call, IR_FUNCTION,
+                             LLVMCreateStringAttribute(l->context, closed, sizeof closed - 1, "", 0));
 }
 
 static LLVMValueRef next_open(LLVMBasicBlockRef block) {
@@ -79,12 +89,6 @@ static LLVMValueRef next_open(LLVMBasicBlockRef block) {
         if (is_open(each))
             return each;
     return NULL;
-}
-
-static void move_up_to(Lowering *l, LLVMValueRef end, LLVMBasicBlockRef to) {
-    LLVMBasicBlockRef from = LLVMGetInstructionParent(end);
-    while (LLVMGetFirstInstruction(from) != end)
-        move_to_end(l, LLVMGetFirstInstruction(from), to);
 }
 
 static void gather(Group *group) {
@@ -129,6 +133,65 @@ static LLVMValueRef earliest_load(LLVMValueRef first) {
     return found;
 }
 
+static bool is_settled(const Group *group, LLVMValueRef choice) {
+    return LLVMIsASelectInst(choice) && claims_imply(group->l, group->claims, LLVMGetOperand(choice, 0), NULL);
+}
+
+// A failed check gives a stand-in, such as a tensor's offset that is out of range. If the claims hold, it needs no
+// choosing: not in the fast copy, and not in the test, where the check's own claim stands beside those that use it.
+static LLVMValueRef assumed(Group *group, LLVMValueRef value, int depth) {
+    Lowering *l = group->l;
+    if (!value || depth == 0 || !LLVMIsAInstruction(value) || LLVMIsALoadInst(value) || !is_pure(value) ||
+        is_late(group, value))
+        return value;
+    LLVMValueRef *known = (LLVMValueRef *)map_slot_at(l->arena, &group->assumed, value);
+    if (*known)
+        return *known;
+    if (is_settled(group, value))
+        return *known = assumed(group, LLVMGetOperand(value, 1), depth - 1);
+    *known = value;
+    for (int i = 0; i < LLVMGetNumOperands(value); i++) {
+        LLVMValueRef operand = assumed(group, LLVMGetOperand(value, i), depth - 1);
+        if (operand == LLVMGetOperand(value, i))
+            continue;
+        *known = *known == value ? copy_without_flags(value) : *known;
+        LLVMSetOperand(*known, i, operand);
+    }
+    if (*known != value)
+        append(l, *known, group->head);
+    return *known;
+}
+
+static void assume_operands(Group *group) {
+    FOR_EACH_INSTRUCTION (each, group->fast) {
+        if (is_settled(group, each))
+            LLVMSetOperand(each, 0, ir_int(group->l->i1, true));
+        for (int i = 0; i < LLVMGetNumOperands(each); i++)
+            LLVMSetOperand(each, i, assumed(group, LLVMGetOperand(each, i), MAX_HOISTED));
+    }
+}
+
+static LLVMValueRef test_claims(Group *group) {
+    Lowering *l = group->l;
+    Claims claims = {0};
+    FOR_EACH (each, group->claims) {
+        Claim claim = *each;
+        claim.base = assumed(group, claim.base, MAX_HOISTED);
+        claim.limit = assumed(group, claim.limit, MAX_HOISTED);
+        claims_add(l->arena, &claims, claim);
+    }
+    LLVMPositionBuilderAtEnd(l->builder, group->head);
+    Test test = {.l = l};
+    FOR_EACH (claim, claims) {
+        uint32_t sharing = 0;
+        FOR_EACH (other, claims)
+            sharing += claim->limit && other->limit == claim->limit;
+        LLVMValueRef limit = sharing >= MIN_NARROWED ? narrow_limit(l, claim, claim->limit) : claim->limit;
+        test_claim(&test, claim, (Interval){claim->base, claim->base}, limit);
+    }
+    return test_result(&test);
+}
+
 static void make_group(Lowering *l, LLVMValueRef first) {
     Group group = {.l = l, .block = LLVMGetInstructionParent(first)};
     group.head = block_before(l, group.block);
@@ -143,12 +206,8 @@ static void make_group(Lowering *l, LLVMValueRef first) {
     copy_block(l, group.fast, slow, group.block);
     drop_repeats(l, slow);
     assume_all(l, group.fast);
-
-    LLVMPositionBuilderAtEnd(l->builder, group.head);
-    Test test = {l, NULL};
-    FOR_EACH (claim, group.claims)
-        test_claim(&test, claim, (Interval){claim->base, claim->base}, claim->limit);
-    ir_branch_likely(l, test.holds, group.fast, slow);
+    assume_operands(&group);
+    ir_branch_likely(l, test_claims(&group), group.fast, slow);
 }
 
 static bool group_block(Lowering *l, LLVMBasicBlockRef block) {
@@ -166,27 +225,4 @@ static bool group_block(Lowering *l, LLVMBasicBlockRef block) {
 bool checks_group(Lowering *l) {
     bool has_pruned = checks_prune(l);
     return for_each_block(l, group_block) || has_pruned;
-}
-
-static bool finish_block(Lowering *l, LLVMBasicBlockRef block) {
-    LLVMValueRef unreported = NULL;
-    for (LLVMValueRef each = LLVMGetFirstInstruction(block), next = NULL; each; each = next) {
-        next = LLVMGetNextInstruction(each);
-        if (is_check(each)) {
-            list_push(l->arena, &l->checks, check_site(each));
-            if (unreported)
-                check_absorb(l, unreported, each);
-            unreported = each;
-        } else if (is_guarded(each)) {
-            guarded_expand(l, each);
-        } else if (!can_be_copied(each)) {
-            unreported = NULL;
-        }
-    }
-    return true;
-}
-
-void checks_finish(Lowering *l) {
-    checks_prune(l);
-    for_each_block(l, finish_block);
 }

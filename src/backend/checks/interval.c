@@ -1,244 +1,185 @@
-// Where a value lies in all the turns of a loop.
+// Where a value lies in all the turns of a loop, and of those inside it.
 //
-// The counter's first and last values are known before the loop starts, and so by interval arithmetic are those of an
-// index that rises or falls with it. Each step of that adds to the loop's test that nothing wraps.
+// A counter's first and last values are known before the loop starts, and so by interval arithmetic are those of an
+// index that rises or falls with it. An interval may wrap, as -2 to 2 does. Each step adds to the loop's test what it
+// relies on: that an interval does not grow to overlap itself, or that it does not wrap where order matters.
 #include "backend/checks/internal.h"
 
-enum { MAX_DEPTH = 10 };
+enum { MAX_DEPTH = 12, MAX_NESTING = 32 };
 
-// That the loop goes round again only if `left predicate right`.
 typedef struct {
-    LLVMIntPredicate predicate;
-    LLVMValueRef left, right;
-} Bound;
+    LLVMValueRef low, high; // `low` is NULL if there is none to be had
+    uint32_t rises, falls;  // with the counters of these loops, a bit for each depth
+} Range;
 
-static bool varies(const Loop *loop, LLVMValueRef value) {
-    return LLVMIsAInstruction(value) && LLVMGetInstructionParent(value) == loop->block;
+typedef struct {
+    Range range;
+    Test needs;
+} Known;
+
+static Range range_of(LoopTest *all, Test *test, LLVMValueRef value, int depth);
+
+static Range with_ends(Range x, LLVMValueRef low, LLVMValueRef high) {
+    return (Range){low, high, x.rises, x.falls};
 }
 
-LLVMValueRef incoming(const Loop *loop, LLVMValueRef phi, bool is_carried) {
-    return LLVMGetIncomingValue(phi, (LLVMGetIncomingBlock(phi, 0) == loop->block) != is_carried);
+static LLVMValueRef span_of(Lowering *l, Range x) {
+    return ir_binary(l, LLVMSub, x.high, x.low);
 }
 
-// ---- The counter
-
-static Bound bound_of(const Loop *loop, LLVMValueRef comparison) {
-    static const LLVMIntPredicate negated[] = {
-        [LLVMIntEQ] = LLVMIntNE,   [LLVMIntNE] = LLVMIntEQ,   [LLVMIntUGT] = LLVMIntULE, [LLVMIntUGE] = LLVMIntULT,
-        [LLVMIntULT] = LLVMIntUGE, [LLVMIntULE] = LLVMIntUGT, [LLVMIntSGT] = LLVMIntSLE, [LLVMIntSGE] = LLVMIntSLT,
-        [LLVMIntSLT] = LLVMIntSGE, [LLVMIntSLE] = LLVMIntSGT};
-    static const LLVMIntPredicate swapped[] = {
-        [LLVMIntEQ] = LLVMIntEQ,   [LLVMIntNE] = LLVMIntNE,   [LLVMIntUGT] = LLVMIntULT, [LLVMIntUGE] = LLVMIntULE,
-        [LLVMIntULT] = LLVMIntUGT, [LLVMIntULE] = LLVMIntUGE, [LLVMIntSGT] = LLVMIntSLT, [LLVMIntSGE] = LLVMIntSLE,
-        [LLVMIntSLT] = LLVMIntSGT, [LLVMIntSLE] = LLVMIntSGE};
-    LLVMIntPredicate predicate = LLVMGetICmpPredicate(comparison);
-    predicate = loop->exits_if_true ? negated[predicate] : predicate;
-    LLVMValueRef left = LLVMGetOperand(comparison, 0), right = LLVMGetOperand(comparison, 1);
-    return varies(loop, left) ? (Bound){predicate, left, right} : (Bound){swapped[predicate], right, left};
+static void test_rising(Test *test, Range x, bool is_signed) {
+    if (x.low != x.high)
+        test_that(test, ir_compare(test->l, is_signed ? LLVMIntSLE : LLVMIntULE, x.low, x.high));
 }
 
-static bool is_upper_bound(const Loop *loop, Bound bound, LLVMValueRef counter) {
-    LLVMIntPredicate is = bound.predicate;
-    return (bound.left == counter || bound.left == incoming(loop, counter, true)) && !varies(loop, bound.right) &&
-           (is == LLVMIntULT || is == LLVMIntULE || is == LLVMIntSLT || is == LLVMIntSLE || is == LLVMIntNE);
+// The ends of a sum whose terms pull both ways are never reached, so its test might always fail.
+static Range sum(Test *test, Range a, Range b) {
+    Lowering *l = test->l;
+    if ((a.rises & b.falls) || (a.falls & b.rises))
+        return (Range){0};
+    Range x = {ir_binary(l, LLVMAdd, a.low, b.low), ir_binary(l, LLVMAdd, a.high, b.high), a.rises | b.rises,
+               a.falls | b.falls};
+    if (a.low != a.high && b.low != b.high)
+        test_order(test, span_of(l, a), span_of(l, x));
+    return x;
 }
 
-// Its `left` is NULL if there is none. A comparison with a constant may be only a guard against wrapping.
-static Bound find_bound(const Loop *loop, LLVMValueRef counter) {
-    Values parts = {0};
-    split_condition(loop->l->arena, LLVMGetCondition(loop->branch), loop->exits_if_true, &parts);
-    Bound found = {0};
-    FOR_EACH (part, parts) {
-        Bound bound = LLVMIsAICmpInst(*part) ? bound_of(loop, *part) : (Bound){0};
-        if (bound.left && is_upper_bound(loop, bound, counter) && (!found.left || bound.left != counter))
-            found = bound;
+static Range negated(Lowering *l, Range x) {
+    LLVMValueRef low = LLVMBuildNeg(l->builder, x.high, "");
+    return (Range){low, x.low == x.high ? low : LLVMBuildNeg(l->builder, x.low, ""), x.falls, x.rises};
+}
+
+static Range each_end(Lowering *l, LLVMOpcode opcode, Range x, LLVMValueRef other) {
+    return with_ends(x, ir_binary(l, opcode, x.low, other), ir_binary(l, opcode, x.high, other));
+}
+
+static Range scaled(Test *test, Range x, LLVMValueRef factor) {
+    Lowering *l = test->l;
+    if (LLVMIsAConstantInt(factor) && LLVMConstIntGetSExtValue(factor) < 0) {
+        x = negated(l, x);
+        factor = LLVMConstNeg(factor);
     }
-    return found;
+    LLVMValueRef span = ir_intrinsic(l, "llvm.umul.with.overflow", LLVMTypeOf(factor), VALUES(span_of(l, x), factor));
+    test_that(test, LLVMBuildNot(l->builder, LLVMBuildExtractValue(l->builder, span, 1, ""), ""));
+    return each_end(l, LLVMMul, x, factor);
 }
 
-static LLVMValueRef sum_without_wrap(Loop *loop, LLVMValueRef a, LLVMValueRef b) {
-    LLVMValueRef sum = ir_binary(loop->l, LLVMAdd, a, b);
-    test_order(&loop->test, a, sum);
-    return sum;
-}
-
-static void test_sign(Loop *loop, LLVMValueRef value) {
-    test_that(&loop->test, ir_compare(loop->l, LLVMIntSGE, value, LLVMConstNull(LLVMTypeOf(value))));
-}
-
-static bool is_power_of_two(LLVMValueRef step) {
-    return LLVMIsAConstantInt(step) && __builtin_popcountll(LLVMConstIntGetZExtValue(step)) == 1;
-}
-
-// A counter that stops at `!=` must reach its end exactly, and from below.
-static bool test_reaches(Loop *loop, Bound bound, LLVMValueRef counter, LLVMValueRef step) {
-    Lowering *l = loop->l;
-    LLVMValueRef start = incoming(loop, counter, false);
-    if (!LLVMIsAConstantInt(step) || LLVMConstIntGetSExtValue(step) <= 0)
-        return false;
-    test_that(&loop->test, ir_compare(l, bound.left == counter ? LLVMIntULE : LLVMIntULT, start, bound.right));
-    LLVMValueRef rest = ir_binary(l, LLVMURem, ir_binary(l, LLVMSub, bound.right, start), step);
-    test_that(&loop->test, LLVMBuildIsNull(l->builder, rest, ""));
-    return true;
-}
-
-static Interval counter_interval(Loop *loop, LLVMValueRef counter) {
-    Lowering *l = loop->l;
-    LLVMValueRef start = incoming(loop, counter, false), next = incoming(loop, counter, true);
-    if (!is_sum(next) || (LLVMGetOperand(next, 0) != counter && LLVMGetOperand(next, 1) != counter))
-        return (Interval){0};
-    LLVMValueRef step = LLVMGetOperand(next, LLVMGetOperand(next, 0) == counter);
-    Bound bound = find_bound(loop, counter);
-    if (varies(loop, step) || !bound.left ||
-        (bound.predicate == LLVMIntNE && !test_reaches(loop, bound, counter, step)))
-        return (Interval){0};
-    bool may_equal = bound.predicate == LLVMIntULE || bound.predicate == LLVMIntSLE;
-    LLVMValueRef last = may_equal ? bound.right : ir_with_constant(l, LLVMSub, bound.right, 1);
-    last = bound.left == counter ? sum_without_wrap(loop, last, step) : last;
-    last = ir_intrinsic(l, "llvm.umax", LLVMTypeOf(last), VALUES(start, last));
-    LLVMValueRef past = sum_without_wrap(loop, last, step);
-    if (bound.predicate == LLVMIntSLT || bound.predicate == LLVMIntSLE)
-        test_sign(loop, past);
-    if (is_power_of_two(step))
-        last = ir_binary(l, LLVMSub, last, ir_binary(l, LLVMURem, ir_binary(l, LLVMSub, last, start), step));
-    return (Interval){start, last};
-}
-
-// ---- Indices
-
-static Interval interval_of(Loop *loop, LLVMValueRef value, int depth);
-
-static Interval ordered(Loop *loop, LLVMValueRef low, LLVMValueRef high) {
-    test_order(&loop->test, low, high);
-    return (Interval){low, high};
-}
-
-static Interval each_end(Loop *loop, LLVMOpcode opcode, Interval x, LLVMValueRef other) {
-    return (Interval){ir_binary(loop->l, opcode, x.low, other), ir_binary(loop->l, opcode, x.high, other)};
-}
-
-// The low end may wrap only if the high one does.
-static Interval scaled(Loop *loop, Interval x, LLVMValueRef factor) {
-    Lowering *l = loop->l;
-    LLVMValueRef product = ir_intrinsic(l, "llvm.umul.with.overflow", LLVMTypeOf(factor), VALUES(x.high, factor));
-    test_that(&loop->test, LLVMBuildNot(l->builder, LLVMBuildExtractValue(l->builder, product, 1, ""), ""));
-    return each_end(loop, LLVMMul, x, factor);
-}
-
-// One operand must be the same in every turn.
-static Interval binary_interval(Loop *loop, LLVMValueRef value, int depth) {
-    Lowering *l = loop->l;
-    bool is_second = varies(loop, LLVMGetOperand(value, 1));
-    LLVMValueRef other = LLVMGetOperand(value, !is_second);
-    Interval x = varies(loop, other) ? (Interval){0} : interval_of(loop, LLVMGetOperand(value, is_second), depth - 1);
-    LLVMOpcode opcode = is_sum(value) ? LLVMAdd : LLVMGetInstructionOpcode(value);
-    if (!x.low)
-        return x;
-    if (opcode == LLVMSub && is_second)
-        return ordered(loop, ir_binary(l, LLVMSub, other, x.high), ir_binary(l, LLVMSub, other, x.low));
-    if (opcode == LLVMAdd || opcode == LLVMSub)
-        return ordered(loop, ir_binary(l, opcode, x.low, other), ir_binary(l, opcode, x.high, other));
-    if (opcode == LLVMMul)
-        return scaled(loop, x, other);
-    if (is_second || !LLVMIsAConstantInt(other))
-        return (Interval){0};
+static Range by_constant(Test *test, LLVMOpcode opcode, Range x, LLVMValueRef constant) {
+    Lowering *l = test->l;
     if (opcode == LLVMShl)
-        return scaled(loop, x, ir_binary(l, LLVMShl, ir_int(LLVMTypeOf(other), 1), other));
-    return opcode == LLVMLShr || opcode == LLVMUDiv ? each_end(loop, opcode, x, other) : (Interval){0};
+        return scaled(test, x, ir_binary(l, LLVMShl, ir_int(LLVMTypeOf(constant), 1), constant));
+    if (opcode == LLVMXor && LLVMConstIntGetSExtValue(constant) == -1)
+        return each_end(l, LLVMAdd, negated(l, x), constant);
+    if (opcode != LLVMLShr && opcode != LLVMUDiv && opcode != LLVMAShr)
+        return (Range){0};
+    test_rising(test, x, opcode == LLVMAShr);
+    return each_end(l, opcode, x, constant);
 }
 
-static Interval cast_interval(Loop *loop, LLVMValueRef value, int depth) {
-    Lowering *l = loop->l;
-    Interval x = interval_of(loop, LLVMGetOperand(value, 0), depth - 1);
-    if (!x.low)
-        return x;
-    Interval result = {ir_resize(l, x.low, LLVMTypeOf(value)), ir_resize(l, x.high, LLVMTypeOf(value))};
-    if (LLVMIsASExtInst(value))
-        test_sign(loop, x.high);
-    if (LLVMIsATruncInst(value))
-        test_order(&loop->test, x.high, ir_resize(l, result.high, LLVMTypeOf(x.high)));
+static Range binary_range(Test *test, LLVMValueRef value, Range a, Range b) {
+    LLVMOpcode opcode = is_sum(value) ? LLVMAdd : LLVMGetInstructionOpcode(value);
+    if (opcode == LLVMAdd || opcode == LLVMSub)
+        return sum(test, a, opcode == LLVMSub ? negated(test->l, b) : b);
+    if (opcode == LLVMMul && (a.low == a.high || b.low == b.high))
+        return a.low == a.high ? scaled(test, b, a.low) : scaled(test, a, b.low);
+    return b.low == b.high && LLVMIsAConstantInt(b.low) ? by_constant(test, opcode, a, b.low) : (Range){0};
+}
+
+// Each rises with its first operand. A saturating difference, which is what is left of a slice, falls with its second.
+static const struct {
+    const char *name;
+    bool is_signed, falls;
+} monotonic[] = {{"llvm.umin", false, false},
+                 {"llvm.umax", false, false},
+                 {"llvm.smin", true, false},
+                 {"llvm.smax", true, false},
+                 {"llvm.usub.sat", false, true}};
+
+static Range call_range(Test *test, LLVMValueRef call, Range a, Range b) {
+    for (size_t i = 0; i < COUNT_OF(monotonic); i++) {
+        if (!ir_calls(call, monotonic[i].name) || (a.low != a.high && b.low != b.high))
+            continue;
+        test_rising(test, a, monotonic[i].is_signed);
+        test_rising(test, b, monotonic[i].is_signed);
+        b = monotonic[i].falls ? (Range){b.high, b.low, b.falls, b.rises} : b;
+        return (Range){ir_intrinsic(test->l, monotonic[i].name, LLVMTypeOf(call), VALUES(a.low, b.low)),
+                       ir_intrinsic(test->l, monotonic[i].name, LLVMTypeOf(call), VALUES(a.high, b.high)),
+                       a.rises | b.rises, a.falls | b.falls};
+    }
+    return (Range){0};
+}
+
+static Range cast_range(Test *test, LLVMValueRef cast, Range x) {
+    Lowering *l = test->l;
+    LLVMOpcode opcode = LLVMGetInstructionOpcode(cast);
+    Range result = with_ends(x, LLVMBuildCast(l->builder, opcode, x.low, LLVMTypeOf(cast), ""),
+                             LLVMBuildCast(l->builder, opcode, x.high, LLVMTypeOf(cast), ""));
+    if (opcode == LLVMTrunc)
+        test_order(test, span_of(l, x), ir_resize(l, span_of(l, result), LLVMTypeOf(x.low)));
+    else
+        test_rising(test, x, opcode == LLVMSExt);
     return result;
 }
 
-// What is left of a slice after a start that varies.
-static Interval rest_interval(Loop *loop, LLVMValueRef value, int depth) {
-    LLVMValueRef length = LLVMGetOperand(value, 0);
-    Interval start = varies(loop, length) ? (Interval){0} : interval_of(loop, LLVMGetOperand(value, 1), depth - 1);
-    if (!start.low)
-        return start;
-    return (Interval){ir_intrinsic(loop->l, "llvm.usub.sat", LLVMTypeOf(value), VALUES(length, start.high)),
-                      ir_intrinsic(loop->l, "llvm.usub.sat", LLVMTypeOf(value), VALUES(length, start.low))};
+static Range phi_range(LoopTest *all, Test *test, LLVMValueRef phi) {
+    const Block *block = block_of(all->loop, LLVMGetInstructionParent(phi));
+    if (block != block->loop->header || block->loop->depth >= MAX_NESTING)
+        return (Range){0};
+    Interval turns = counter_interval(test, all->loop, block->loop, phi, &all->is_exact);
+    uint32_t own = UINT32_C(1) << block->loop->depth;
+    return counts_down(block->loop, phi) ? (Range){turns.low, turns.high, 0, own}
+                                         : (Range){turns.low, turns.high, own, 0};
 }
 
-// Its `low` is NULL if there is none to be had.
-static Interval interval_of(Loop *loop, LLVMValueRef value, int depth) {
-    if (!value || !varies(loop, value))
-        return (Interval){value, value};
-    LLVMTypeRef type = LLVMTypeOf(value);
-    if (depth == 0 || LLVMGetTypeKind(type) != LLVMIntegerTypeKind || type == loop->l->i1 ||
-        LLVMGetIntTypeWidth(type) > LLVMGetIntTypeWidth(loop->l->i64))
-        return (Interval){0};
+static Range find_range(LoopTest *all, Test *test, LLVMValueRef value, int depth) {
     if (LLVMIsAPHINode(value))
-        return counter_interval(loop, value);
-    if (LLVMIsAZExtInst(value) || LLVMIsASExtInst(value) || LLVMIsATruncInst(value))
-        return cast_interval(loop, value, depth);
-    if (ir_calls(value, "llvm.usub.sat."))
-        return rest_interval(loop, value, depth);
-    return LLVMIsABinaryOperator(value) ? binary_interval(loop, value, depth) : (Interval){0};
+        return phi_range(all, test, value);
+    // Such as the length of a sub-slice, which is 0 if its own check fails.
+    if (LLVMIsASelectInst(value) && claims_imply(test->l, all->tested, LLVMGetOperand(value, 0), NULL))
+        return range_of(all, test, LLVMGetOperand(value, 1), depth);
+    bool is_cast = LLVMIsAZExtInst(value) || LLVMIsASExtInst(value) || LLVMIsATruncInst(value);
+    bool is_call = LLVMIsACallInst(value) && LLVMGetNumArgOperands(value) == 2;
+    Range a = is_cast || is_call || LLVMIsABinaryOperator(value) ? range_of(all, test, LLVMGetOperand(value, 0), depth)
+                                                                 : (Range){0};
+    if (!a.low || is_cast)
+        return a.low ? cast_range(test, value, a) : a;
+    Range b = range_of(all, test, LLVMGetOperand(value, 1), depth);
+    return b.low ? (is_call ? call_range : binary_range)(test, value, a, b) : b;
 }
 
-bool test_all_turns(Loop *loop, const Claim *claim) {
-    Test before = loop->test;
-    Interval base = interval_of(loop, claim->base, MAX_DEPTH), limit = interval_of(loop, claim->limit, MAX_DEPTH);
-    bool is_known = base.low && (limit.low || !claim->limit);
-    if (is_known)
-        test_claim(&loop->test, claim, base, limit.low);
-    else
-        loop->test = before;
-    return is_known;
+static Range range_of(LoopTest *all, Test *test, LLVMValueRef value, int depth) {
+    Lowering *l = test->l;
+    if (!value || !varies(all->loop, value))
+        return (Range){value, value, 0, 0};
+    LLVMTypeRef type = LLVMTypeOf(value);
+    if (depth == 0 || LLVMGetTypeKind(type) != LLVMIntegerTypeKind || type == l->i1 ||
+        LLVMGetIntTypeWidth(type) > LLVMGetIntTypeWidth(l->i64))
+        return (Range){0};
+    Known **known = (Known **)map_slot_at(l->arena, &all->ranges, value);
+    if (!*known) {
+        *known = NEW(l->arena, Known);
+        (*known)->needs.l = l;
+        (*known)->range = find_range(all, &(*known)->needs, value, depth - 1);
+    }
+    FOR_EACH (part, (*known)->needs.parts)
+        test_that(test, *part);
+    return (*known)->range;
 }
 
-// ---- The loop's own condition
-
-static LLVMValueRef step_of(const Loop *loop, LLVMValueRef counter) {
-    LLVMValueRef next = incoming(loop, counter, true);
-    bool is_stepped = is_sum(next) && LLVMGetOperand(next, 0) == counter && LLVMIsAConstantInt(LLVMGetOperand(next, 1));
-    return is_stepped && LLVMConstIntGetSExtValue(LLVMGetOperand(next, 1)) > 0 ? LLVMGetOperand(next, 1) : NULL;
-}
-
-LLVMValueRef find_counter(const Loop *loop) {
-    for (LLVMValueRef phi = LLVMGetFirstInstruction(loop->block); LLVMIsAPHINode(phi);
-         phi = LLVMGetNextInstruction(phi))
-        if (step_of(loop, phi) && find_bound(loop, phi).left)
-            return phi;
-    return NULL;
-}
-
-uint64_t constant_turns(const Loop *loop, LLVMValueRef counter) {
-    LLVMValueRef start = incoming(loop, counter, false), end = find_bound(loop, counter).right;
-    if (!LLVMIsAConstantInt(start) || !LLVMIsAConstantInt(end))
-        return 0;
-    return (LLVMConstIntGetZExtValue(end) - LLVMConstIntGetZExtValue(start)) /
-           LLVMConstIntGetZExtValue(step_of(loop, counter));
-}
-
-// A `for` with a step also stops before its counter wraps, which LLVM writes as a comparison with a constant.
-LLVMValueRef test_plain_bound(Loop *loop, LLVMValueRef counter) {
-    enum { BOUND_AND_GUARD = 2 };
-    Values parts = {0};
-    split_condition(loop->l->arena, LLVMGetCondition(loop->branch), loop->exits_if_true, &parts);
-    if (parts.count != BOUND_AND_GUARD || !LLVMIsAICmpInst(parts.items[0]) || !LLVMIsAICmpInst(parts.items[1]))
-        return NULL;
-    bool is_first = bound_of(loop, parts.items[0]).left != counter;
-    Bound guard = bound_of(loop, parts.items[is_first]), bound = bound_of(loop, parts.items[!is_first]);
-    if (guard.left != counter || !LLVMIsAConstantInt(guard.right) || guard.predicate == LLVMIntNE ||
-        !is_upper_bound(loop, guard, counter) || bound.left == counter || !is_upper_bound(loop, bound, counter))
-        return NULL;
-    Interval turns = counter_interval(loop, counter);
-    if (!turns.low)
-        return NULL;
-    if (guard.predicate == LLVMIntSLT || guard.predicate == LLVMIntSLE)
-        test_sign(loop, turns.high);
-    test_that(&loop->test, ir_compare(loop->l, guard.predicate, turns.high, guard.right));
-    return parts.items[!is_first];
+void test_all_turns(LoopTest *all, const Claim *claim) {
+    Lowering *l = all->test.l;
+    Test own = {.l = l};
+    Range base = range_of(all, &own, claim->base, MAX_DEPTH), limit = range_of(all, &own, claim->limit, MAX_DEPTH);
+    // An index that keeps pace with its limit is below it in each turn, but not below the least.
+    if (!base.low || (claim->limit && !limit.low) || (base.rises & limit.rises) || (base.falls & limit.falls))
+        return;
+    test_rising(&own, limit, false);
+    test_claim(&own, claim, (Interval){base.low, base.high}, limit.low);
+    list_push(l->arena, &all->tested, *claim);
+    if (claim->guard) {
+        test_that(&all->test, ir_select(l, claim->guard, test_result(&own), ir_int(l->i1, true)));
+        return;
+    }
+    FOR_EACH (part, own.parts)
+        test_that(&all->test, *part);
 }

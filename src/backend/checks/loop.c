@@ -1,170 +1,169 @@
-// Checks in a loop of one block, which most innermost loops are while their checks have no branches. If one test before
-// the loop implies them in every turn, a copy of it runs without them.
+// Checks in a loop. If one test before it implies them in every turn, a copy of it runs without them.
+//
+// Outer loops come first, so that a nest is tested once. On the CPU only loops of one block are copied, which most
+// innermost loops are while their checks have no branches.
 #include "backend/checks/internal.h"
 
 // Sizes count instructions.
 enum {
-    MAX_FLATTENED_TURNS = 32,
-    MAX_FLATTENED_SIZE = 1024,
-    MAX_UNROLLED_SIZE = 40,
-    UNROLLED_TURNS = 4, // more have more loads in flight, but take registers
+    MAX_COPIED_SIZE = 4000,   // of a loop with branches
+    MAX_SIZE_PER_CHECK = 100, // past which such a loop gains too little from a copy
+    MAX_TESTED_CLAIMS = 64,
+    MAX_GUARDS = 16,
 };
 
-static bool covers(Claims tested, Claims wanted) {
-    uint32_t found = 0;
-    FOR_EACH (claim, wanted)
-        FOR_EACH (each, tested)
-            found += each->base == claim->base && each->limit == claim->limit && each->may_equal == claim->may_equal;
-    return found == wanted.count;
+// A check or an access, and what must hold for it to run in every turn.
+typedef struct {
+    LLVMValueRef call, guard;
+} Use;
+
+typedef LIST(Use) Uses;
+
+// ---- The test
+
+// Gives the nearest block above this one that runs whenever it does, adding the condition between them to `guard`.
+// NULL if that changes from turn to turn.
+static const Block *block_above(Lowering *l, const Loop *loop, const Block *block, LLVMValueRef *guard) {
+    if (dominates(block, block->loop->latch))
+        return block->loop->preheader;
+    LLVMValueRef branch = LLVMGetBasicBlockTerminator(block->dominator->code);
+    if (block->predecessors.count != 1 || !LLVMIsABranchInst(branch))
+        return NULL;
+    if (!LLVMIsConditional(branch))
+        return block->dominator;
+    LLVMValueRef condition = LLVMGetCondition(branch);
+    if (varies(loop, condition))
+        return NULL;
+    if (LLVMGetSuccessor(branch, 0) != block->code)
+        condition = LLVMBuildNot(l->builder, condition, "");
+    *guard = *guard ? ir_select(l, condition, *guard, ir_int(l->i1, false)) : condition;
+    return block->dominator;
+}
+
+// A check under a condition that varies is left where it is: the condition is often what keeps it from failing.
+static void add_uses(Lowering *l, const Loop *loop, const Block *block, Uses *uses) {
+    LLVMValueRef guard = NULL;
+    const Block *above = block;
+    for (int i = 0; above != loop->preheader; i++) {
+        above = i < MAX_GUARDS ? block_above(l, loop, above, &guard) : NULL;
+        if (!above)
+            return;
+    }
+    FOR_EACH_INSTRUCTION (each, block->code)
+        if (is_open(each) && !LLVMIsAConstantInt(LLVMGetOperand(each, 0)))
+            list_push(l->arena, uses, (Use){each, guard});
 }
 
 // Builds the test, and gives the calls whose conditions it implies.
-static Values build_test(Loop *loop) {
-    Lowering *l = loop->l;
-    Claims all = {0}, tested = {0};
-    Values calls = {0}, covered = {0};
-    for (LLVMValueRef each = LLVMGetFirstInstruction(loop->block); each; each = LLVMGetNextInstruction(each))
-        if (is_guarded(each) && !LLVMIsAConstantInt(LLVMGetOperand(each, 0)))
-            list_push(l->arena, &calls, each);
-    FOR_EACH (call, calls) {
-        Claims claims = claims_of(l, LLVMGetOperand(*call, 0));
+static Values build_test(Lowering *l, LoopTest *all) {
+    Uses uses = {0};
+    FOR_EACH (block, all->loop->blocks)
+        add_uses(l, all->loop, *block, &uses);
+    Claims wanted = {0};
+    for (uint32_t i = 0; i < uses.count && wanted.count < MAX_TESTED_CLAIMS; i++) {
+        Claims claims = claims_of(l, LLVMGetOperand(uses.items[i].call, 0), uses.items[i].guard);
         FOR_EACH (claim, claims)
-            claims_add(l->arena, &all, *claim);
+            claims_add(l->arena, &wanted, *claim);
     }
-    FOR_EACH (claim, all)
-        if (test_all_turns(loop, claim))
-            list_push(l->arena, &tested, *claim);
-    FOR_EACH (call, calls)
-        if (covers(tested, claims_of(l, LLVMGetOperand(*call, 0))))
-            list_push(l->arena, &covered, *call);
+    FOR_EACH (claim, wanted)
+        test_all_turns(all, claim);
+    Values covered = {0};
+    FOR_EACH (use, uses)
+        if (claims_imply(l, all->tested, LLVMGetOperand(use->call, 0), use->guard))
+            list_push(l->arena, &covered, use->call);
     return covered;
 }
 
 // ---- The two loops
 
-static bool has_hint(const Loop *loop) {
-    static const char kind[] = "llvm.loop";
-    return LLVMGetMetadata(loop->branch, LLVMGetMDKindIDInContext(loop->l->context, kind, sizeof kind - 1));
+// Where only a fault leads to the slow copy, it gets no fast paths of its own.
+static void restrain(Lowering *l, const Loop *loop, const Map *copies, const Survey *survey, bool is_exact) {
+    FOR_EACH (block, loop->blocks) {
+        LLVMBasicBlockRef copy = copied_block(copies, *block);
+        if (*block == (*block)->loop->latch && !survey->indexes_local && (is_exact || (*block)->loop == loop))
+            ir_loop_hint(l, LLVMGetBasicBlockTerminator(copy), "llvm.loop.unroll.disable", NULL);
+        FOR_EACH_INSTRUCTION (each, copy)
+            if (is_exact && is_guarded(each))
+                close_check(l, each);
+    }
 }
 
-// It must have one way in.
-static bool find_loop(Lowering *l, LLVMBasicBlockRef block, Loop *loop) {
-    LLVMValueRef branch = LLVMGetBasicBlockTerminator(block), first = LLVMGetFirstInstruction(block);
-    if (!LLVMIsABranchInst(branch) || !LLVMIsConditional(branch) || !LLVMIsAPHINode(first) ||
-        LLVMCountIncoming(first) != 2 ||
-        (LLVMGetSuccessor(branch, 0) == block) == (LLVMGetSuccessor(branch, 1) == block))
+static void add_slow_copy(Lowering *l, const LoopTest *all, const Survey *survey) {
+    const Loop *loop = all->loop;
+    LLVMValueRef passes = test_result(&all->test);
+    if (survey->needs_plane)
+        passes =
+            LLVMBuildIsNull(l->builder, l->target->ops->ballot(l, LLVMBuildNot(l->builder, passes, ""), false), "");
+    Map copies = copy_loop(l, loop);
+    restrain(l, loop, &copies, survey, all->is_exact && !survey->has_side_exit && target_is_gpu(l->target));
+    LLVMInstructionEraseFromParent(LLVMGetBasicBlockTerminator(loop->preheader->code));
+    LLVMPositionBuilderAtEnd(l->builder, loop->preheader->code);
+    ir_branch_likely(l, passes, loop->header->code, copied_block(&copies, loop->header));
+}
+
+// A check's condition also decides what a failed access gives, and so what later checks see.
+static void settle_conditions(Lowering *l, const LoopTest *all, LLVMValueRef user) {
+    for (int i = 0; i < LLVMGetNumOperands(user); i++) {
+        LLVMValueRef operand = LLVMGetOperand(user, i);
+        if (!LLVMIsAICmpInst(operand) || LLVMTypeOf(operand) != l->i1)
+            continue;
+        bool holds = claims_imply(l, all->tested, operand, NULL);
+        if (holds || claims_refute(all->tested, operand))
+            LLVMSetOperand(user, i, ir_int(l->i1, holds));
+    }
+}
+
+static void make_fast(Lowering *l, const LoopTest *all, Values covered) {
+    FOR_EACH (block, all->loop->blocks)
+        FOR_EACH_INSTRUCTION (each, (*block)->code)
+            if (!LLVMIsAPHINode(each))
+                settle_conditions(l, all, each);
+    FOR_EACH (call, covered)
+        guarded_assume(l, *call);
+}
+
+static bool is_worth_copying(const Loop *loop, const Survey *survey, uint32_t checks) {
+    return checks > 0 && (loop->blocks.count == 1 ||
+                          (survey->size <= MAX_COPIED_SIZE && survey->size <= checks * MAX_SIZE_PER_CHECK));
+}
+
+// What is built for a test that is not used is left for LLVM to drop.
+static bool hoist_from(Lowering *l, const Loop *loop) {
+    Survey survey = survey_loop(l, loop);
+    bool unrolls = wants_unrolling(l, loop, &survey); // which needs a plain bound
+    if (survey.is_unique || (!is_worth_copying(loop, &survey, survey.checks) && !unrolls))
         return false;
-    *loop = (Loop){l, block, branch, .exits_if_true = LLVMGetSuccessor(branch, 1) == block, .test = {l, NULL}};
-    for (LLVMValueRef each = first; each != branch; each = LLVMGetNextInstruction(each)) {
-        if (!can_be_copied(each))
-            return false;
-        loop->size += !is_check(each);
-        loop->has_checks |= is_guarded(each);
-        loop->has_loads |= LLVMIsALoadInst(each) || (is_guarded(each) && !is_check(each));
+    LLVMPositionBuilderBefore(l->builder, LLVMGetBasicBlockTerminator(loop->preheader->code));
+    LoopTest all = {.loop = loop, .test.l = l, .is_exact = true};
+    Values covered = build_test(l, &all);
+    LLVMValueRef counter = find_counter(l, loop), bound = counter ? test_plain_bound(&all.test, loop, counter) : NULL;
+    if (is_worth_copying(loop, &survey, covered.count) || (bound && loop->blocks.count == 1)) {
+        add_slow_copy(l, &all, &survey);
+        if (bound)
+            use_plain_bound(loop, counter, bound);
+        make_fast(l, &all, covered);
     }
     return true;
 }
 
-// Nobody has tuned a checked kernel, so its short loops are unrolled, as CUDA's are, for their loads to issue together.
-static bool wants_unrolling(const Loop *loop) {
-    return loop->has_loads && loop->size <= MAX_UNROLLED_SIZE && !has_hint(loop) && target_is_gpu(loop->l->target) &&
-           loop->l->options.opt_level == 3 &&
-           LLVMGetStringAttributeAtIndex(loop->l->function, IR_FUNCTION, UNTUNED_KERNEL, sizeof UNTUNED_KERNEL - 1);
+static bool hoist_all(Lowering *l) {
+    Loops loops = find_loops(l);
+    bool has_changed = false;
+    FOR_EACH (loop, loops)
+        has_changed |= hoist_from(l, *loop);
+    return has_changed;
 }
 
-// The loop's own block is left as the way out of both copies, which the phis after it name already.
-static void move_loop(const Loop *loop, LLVMBasicBlockRef head, LLVMBasicBlockRef fast) {
-    Lowering *l = loop->l;
-    LLVMBasicBlockRef exit = LLVMGetSuccessor(loop->branch, !loop->exits_if_true);
-    for (LLVMValueRef each = NULL; (each = LLVMGetFirstInstruction(loop->block));) {
-        if (!LLVMIsAPHINode(each)) {
-            move_to_end(l, each, fast);
-            continue;
-        }
-        LLVMPositionBuilderAtEnd(l->builder, fast);
-        LLVMValueRef phi = LLVMBuildPhi(l->builder, LLVMTypeOf(each), "");
-        LLVMValueRef values[] = {incoming(loop, each, false), incoming(loop, each, true)};
-        LLVMAddIncoming(phi, values, (LLVMBasicBlockRef[]){head, fast}, 2);
-        LLVMReplaceAllUsesWith(each, phi);
-        LLVMInstructionEraseFromParent(each);
-    }
-    LLVMSetSuccessor(loop->branch, loop->exits_if_true, fast);
-    LLVMSetSuccessor(loop->branch, !loop->exits_if_true, loop->block);
-    LLVMPositionBuilderAtEnd(l->builder, loop->block);
-    LLVMBuildBr(l->builder, exit);
+static bool is_any(Lowering *l) {
+    (void)l;
+    return true;
 }
 
-// A local array stays in registers only if every loop that indexes it is unrolled.
-static bool indexes_local(LLVMBasicBlockRef block) {
-    for (LLVMValueRef each = LLVMGetFirstInstruction(block); each; each = LLVMGetNextInstruction(each)) {
-        LLVMValueRef base = each;
-        while (LLVMIsAGetElementPtrInst(base))
-            base = LLVMGetOperand(base, 0);
-        if (LLVMIsAAllocaInst(base))
-            return true;
-    }
-    return false;
-}
-
-// `test` holds the code of the loop's test, and becomes the fast loop.
-static void copy_loop(const Loop *loop, LLVMBasicBlockRef test) {
-    Lowering *l = loop->l;
-    LLVMBasicBlockRef head = block_before(l, loop->block), fast = test;
-    while (LLVMGetFirstInstruction(test))
-        move_to_end(l, LLVMGetFirstInstruction(test), head);
-    LLVMBasicBlockRef slow = LLVMInsertBasicBlockInContext(l->context, loop->block, "");
-    LLVMMoveBasicBlockAfter(fast, head);
-    move_loop(loop, head, fast);
-    copy_block(l, fast, slow, loop->block);
-    if (!indexes_local(slow))
-        ir_loop_hint(l, LLVMGetBasicBlockTerminator(slow), "llvm.loop.unroll.disable", NULL);
-    LLVMPositionBuilderAtEnd(l->builder, head);
-    ir_branch_likely(l, loop->test.holds, fast, slow);
-}
-
-static bool hoist_from(Lowering *l, LLVMBasicBlockRef block) {
-    Loop loop;
-    if (!find_loop(l, block, &loop) || (!loop.has_checks && !wants_unrolling(&loop)))
-        return false;
-    LLVMBasicBlockRef test = LLVMInsertBasicBlockInContext(l->context, block, "");
-    LLVMPositionBuilderAtEnd(l->builder, test);
-    Values covered = build_test(&loop);
-    LLVMValueRef counter = find_counter(&loop), bound = counter ? test_plain_bound(&loop, counter) : NULL;
-    LLVMValueRef next = counter ? incoming(&loop, counter, true) : NULL;
-    bool unrolls = counter && wants_unrolling(&loop) && (bound || LLVMIsAICmpInst(LLVMGetCondition(loop.branch)));
-    if (covered.count || bound)
-        copy_loop(&loop, test);
-    else
-        LLVMDeleteBasicBlock(test);
-    if (bound) {
-        LLVMSetCondition(loop.branch, bound);
-        if (LLVMGetInstructionOpcode(next) == LLVMAdd)
-            LLVMSetNUW(next, true);
-    }
-    FOR_EACH (call, covered)
-        guarded_assume(l, *call);
-    if (unrolls)
-        ir_loop_hint(l, loop.branch, "llvm.loop.unroll.count", ir_i32(l, UNROLLED_TURNS));
-    return covered.count || bound || unrolls;
+bool checks_are_present(Lowering *l) {
+    return for_each_checked_function(l, is_any);
 }
 
 bool checks_hoist(Lowering *l) {
     bool has_pruned = checks_prune(l);
-    return for_each_block(l, hoist_from) || has_pruned;
-}
-
-static bool flatten(Lowering *l, LLVMBasicBlockRef block) {
-    Loop loop;
-    LLVMValueRef counter =
-        find_loop(l, block, &loop) && loop.has_checks && !has_hint(&loop) ? find_counter(&loop) : NULL;
-    uint64_t turns = counter ? constant_turns(&loop, counter) : 0;
-    bool is_short = turns > 0 && turns <= MAX_FLATTENED_TURNS && turns * loop.size <= MAX_FLATTENED_SIZE;
-    if (is_short)
-        ir_loop_hint(l, loop.branch, "llvm.loop.unroll.full", NULL);
-    return is_short;
-}
-
-bool checks_flatten(Lowering *l) {
-    bool has_pruned = checks_prune(l);
-    return for_each_block(l, flatten) || has_pruned;
+    return for_each_checked_function(l, hoist_all) || has_pruned;
 }

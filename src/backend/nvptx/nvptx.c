@@ -1,5 +1,6 @@
 // NVIDIA GPUs, through PTX.
 #include "backend/nvptx/nvptx.h"
+#include "lower/guarded.h"
 
 #include <llvm-c/Target.h>
 #include <string.h>
@@ -102,7 +103,13 @@ static void shuffle(Lowering *l, const Shuffle *shuffle) {
 
 static LLVMValueRef ballot(Lowering *l, LLVMValueRef vote, bool is_whole) {
     LLVMValueRef mask = members(l, is_whole);
+    if (!is_whole && vote == ir_int(l->i1, true))
+        return ir_resize(l, mask, l->i64);
     return ir_resize(l, ir_intrinsic(l, "llvm.nvvm.vote.ballot.sync", NULL, VALUES(mask, vote)), l->i64);
+}
+
+static bool spans_planes(const char *text) {
+    return strstr(text, "wgmma") || strstr(text, "setmaxnreg") || strstr(text, "tcgen05");
 }
 
 // ---- Shared memory ----
@@ -240,6 +247,18 @@ static const char *features(Lowering *l) {
     return arena_format(l->arena, "+ptx%u", version > l->generator->ptx ? version : l->generator->ptx);
 }
 
+static void before_emission(Lowering *l) {
+    nvptx_split_copies(l);
+    for (LLVMValueRef function = LLVMGetFirstFunction(l->module); function; function = LLVMGetNextFunction(function)) {
+        LLVMBasicBlockRef block = l->options.opt_level >= 2 ? LLVMGetFirstBasicBlock(function) : NULL;
+        for (; block; block = LLVMGetNextBasicBlock(block)) {
+            if (is_untuned(function)) // a tuned kernel has its loads where it wants them
+                nvptx_hoist_loads(l, block);
+            nvptx_narrow_products(l, block);
+        }
+    }
+}
+
 const TargetOps nvptx_ops = {
     .triple = "nvptx64-nvidia-cuda",
     .initialize = initialize,
@@ -255,6 +274,7 @@ const TargetOps nvptx_ops = {
     .spin_pause = spin_pause,
     .shuffle = shuffle,
     .ballot = ballot,
+    .spans_planes = spans_planes,
     .shared = shared,
     .dynamic_shared = dynamic_shared,
     .sync_cluster = sync_cluster,
@@ -273,7 +293,7 @@ const TargetOps nvptx_ops = {
     .mark_kernel = mark_kernel,
     .mark_memory_param = mark_memory_param,
     .features = features,
-    .before_emission = nvptx_split_copies,
+    .before_emission = before_emission,
     .edit_text = nvptx_wrap_negations,
     .generator = nvptx_generator,
     .finish_text = nvptx_finish_text,

@@ -9,6 +9,8 @@ LLVMValueRef nvptx_is_global(Lowering *l, LLVMValueRef pointer);
 LLVMValueRef nvptx_load_cached(Lowering *l, LLVMTypeRef type, LLVMValueRef pointer, CacheHint hint);
 void nvptx_store_cached(Lowering *l, LLVMValueRef value, LLVMValueRef pointer, CacheHint hint);
 LLVMValueRef nvptx_atomic_update(Lowering *l, const AtomicUpdate *update);
+void nvptx_hoist_loads(Lowering *l, LLVMBasicBlockRef block);
+void nvptx_narrow_products(Lowering *l, LLVMBasicBlockRef block);
 void nvptx_split_copies(Lowering *l);
 const char *nvptx_wrap_negations(Lowering *l, const char *ptx);
 LLVMValueRef nvptx_atomic_update_vector(Lowering *l, const AtomicUpdate *update);
