@@ -1,10 +1,12 @@
 """The compiler's own speed. Usage: compiler.py RUDAC
 
 Times `--check` on generated programs of two sizes, in which every function is instantiated, and the way from saxpy's
-source to PTX beside nvcc's, if there is one. Times are the median wall time of several runs.
+source to PTX beside nvcc's, if there is one. Those are the median wall time of several runs. Then it gives the CPU time
+of whole objects: for the programs in compiled/, and for generated ones as they grow.
 """
 
 import os
+import resource
 import shutil
 import statistics
 import subprocess
@@ -64,6 +66,16 @@ __global__ void saxpy(float a, const float *x, float *y, size_t n) {
 }
 """
 
+TARGETS = ("sm_80,sm_90", "gfx90a", "gfx942", "gfx1100", "cpu")
+
+# Each has a kernel with a place for many lines, a line, and the smaller number of them.
+FAMILIES = {
+    "strided stores": ("(y: &mut [f32], s: usize) {\n%s}", "y[ABSOLUTE_POS + @ * s] = @.5;\n", 32),
+    "prints": ("(x: &[f32]) {\n%s}", 'print("@ {}", x[@]);\n', 30),
+    "match arms": ("(y: &mut u32, z: u32) { *y = match *y + UNIT_POS {\n%s_ => 0 }; }", "@ => z * @ ^ 7@,\n", 300),
+    "calls": ("(y: &mut [f32; 1024]) { let mut x = y[UNIT_POS];\n%sy[UNIT_POS] = x; }", "x = (x + @.5).sin();\n", 100),
+}
+
 
 def run_once(command: list[str]) -> tuple[float, float]:
     """Seconds, and peak memory in MiB."""
@@ -106,6 +118,33 @@ def time_saxpy(rudac: str, folder: Path) -> None:
     print(f"saxpy to PTX, nvcc: {theirs * 1000:.1f} ms, {theirs / ours:.1f} times as long")
 
 
+def cpu_seconds(*command: str | Path) -> float:
+    before = resource.getrusage(resource.RUSAGE_CHILDREN)
+    subprocess.run(command, check=True)
+    after = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime
+
+
+def time_objects(rudac: str, folder: Path) -> None:
+    out, nvcc = folder / "out.o", shutil.which(os.environ.get("NVCC", "nvcc"))
+    for source in sorted(Path(__file__).resolve().with_name("compiled").glob("*.rk")):
+        apart = ", ".join(f"{name} {cpu_seconds(rudac, source, '--target', name, '-o', out):.1f}" for name in TARGETS)
+        print(f"{source.name}: {cpu_seconds(rudac, source, '-o', out):.1f} s, {out.stat().st_size} bytes; {apart}")
+        twin = source.with_suffix(".cu")
+        if nvcc and twin.exists():
+            print(f"{twin.name}: {cpu_seconds(nvcc, '-O3', '-arch=sm_90', '-c', twin, '-o', folder / 'twin.o'):.1f} s")
+
+
+def time_growth(rudac: str, folder: Path) -> None:
+    source = folder / "grown.rk"
+    for name, (kernel, line, count) in FAMILIES.items():
+        times = []
+        for lines in (count, 10 * count):
+            source.write_text("export kernel run" + kernel % "".join(line.replace("@", str(i)) for i in range(lines)))
+            times.append(cpu_seconds(rudac, source, "-o", folder / "out.o"))
+        print(f"{count} and {10 * count} {name}: {times[0]:.2f} s, {times[1]:.2f} s, {times[1] / times[0]:.1f} times")
+
+
 def main() -> None:
     if len(sys.argv) != 2:
         sys.exit(__doc__)
@@ -115,6 +154,8 @@ def main() -> None:
         slower, larger = large[0] / small[0], large[1] / small[1]
         print(f"ten times the source: {slower:.1f} times the time, {larger:.1f} times the memory")
         time_saxpy(sys.argv[1], Path(folder))
+        time_objects(sys.argv[1], Path(folder))
+        time_growth(sys.argv[1], Path(folder))
 
 
 if __name__ == "__main__":

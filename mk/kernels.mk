@@ -31,13 +31,26 @@ $(PLAIN_LIBRARIES): $(BUILD)/bench/libplain-%.so: $(BUILD)/bench/twins-%.o $(BUI
 	$(Q)$(NVCC) -arch=$(CUDA_ARCH) -shared $^ -o $@ -L$(BUILD)/lib -lruda \
 	    -Xlinker -Bsymbolic,-rpath,'$$ORIGIN/../lib'
 
-.PHONY: bench-kernels bench-kernels-bundle
-bench-kernels: $(BUILD)/bench/libkernels.so $(PLAIN_LIBRARIES)
-	$(PYTHON) bench/kernels/compare.py $(abspath $<)
-	$(PYTHON) bench/kernels/plain.py $(abspath $(PLAIN_LIBRARIES))
+# Attention in registers: with no checks and an instruction of its own, with fast maths, and with default settings.
+ATTENTION_FLAGS_unchecked := --unchecked --fast-math -D HAS_OWN_EXP=true
+ATTENTION_FLAGS_fast := --fast-math
+PLAIN_BENCHMARKS := $(BUILD)/bench/libattention.so $(PLAIN_LIBRARIES)
 
-bench-kernels-bundle: $(BUILD)/bench/libkernels.so $(PLAIN_LIBRARIES)
+$(BUILD)/bench/attention/%.o: bench/kernels/attention.rk $(RUDAC) $(wildcard stdlib/*.rk stdlib/*/*.rk)
+	$(call step,RUDAC)
+	$(Q)$(RUDAC) --stdlib stdlib --target $(CUDA_ARCH) --prefix $* $(ATTENTION_FLAGS_$*) $< -o $@
+
+$(BUILD)/bench/libattention.so: $(patsubst %,$(BUILD)/bench/attention/%.o,unchecked fast exact) | $(LIBRUDA)
+	$(call step,LINK)
+	$(Q)$(CC) -shared $^ -o $@ -L$(BUILD)/lib -lruda -Wl,-rpath,'$$ORIGIN/../lib'
+
+.PHONY: bench-kernels bench-kernels-bundle
+bench-kernels: $(BUILD)/bench/libkernels.so $(PLAIN_BENCHMARKS)
+	$(PYTHON) bench/kernels/compare.py $(abspath $<)
+	$(PYTHON) bench/kernels/plain.py $(abspath $(PLAIN_BENCHMARKS))
+
+bench-kernels-bundle: $(BUILD)/bench/libkernels.so $(PLAIN_BENCHMARKS)
 	$(Q)mkdir -p $(BENCH_BUNDLE)/bench $(BENCH_BUNDLE)/lib
-	$(Q)cp bench/kernels/*.py $(PLAIN_LIBRARIES) $(BENCH_BUNDLE)/bench
+	$(Q)cp bench/kernels/*.py $(PLAIN_BENCHMARKS) $(BENCH_BUNDLE)/bench
 	$(Q)$(STRIP) -o $(BENCH_BUNDLE)/bench/libkernels.so $<
 	$(Q)$(STRIP) -o $(BENCH_BUNDLE)/lib/libruda.so.$(SOVERSION) $(LIBRUDA).$(SOVERSION)

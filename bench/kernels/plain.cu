@@ -2,6 +2,7 @@
 #include <cstdint>
 #include <cub/block/block_reduce.cuh>
 #include <cuda_fp16.h>
+#include <mma.h>
 
 // From CUDA 13, nvcc hides a kernel's symbol unless told otherwise.
 #define EXPORTED extern "C" __attribute__((visibility("default"))) __global__
@@ -245,4 +246,143 @@ BOUNDED(attend, 256)
         }
         out[start + threadIdx.x] = above / below;
     }
+}
+
+using namespace nvcuda::wmma;
+using Sums = fragment<accumulator, 16, 16, 16, float>;
+
+static __device__ void scale_rows(Sums &matrix, const float *scales) {
+    for (int e = 0; e < 8; e++)
+        matrix.x[e] *= scales[threadIdx.x / 4 + (e & 2) * 4];
+}
+
+BOUNDED(flash, 32)
+(SLICE(const half, q), SLICE(const half, k), SLICE(const half, v), SLICE(float, out), unsigned heads,
+ unsigned kv_heads) {
+    __shared__ __align__(32) float scores[256], scales[16];
+    __shared__ __align__(32) half weights[256];
+    unsigned tile = blockIdx.x, row = threadIdx.x, stride = heads * 64, kv_stride = kv_heads * 64;
+    unsigned start = tile * 16 * stride + blockIdx.y * 64, kv_start = blockIdx.y / (heads / kv_heads) * 64;
+    fragment<matrix_a, 16, 16, 16, half, row_major> queries[4], p;
+    fragment<matrix_b, 16, 16, 16, half, col_major> keys;
+    fragment<matrix_b, 16, 16, 16, half, row_major> values;
+    Sums sums[4], score;
+    for (int n = 0; n < 4; n++)
+        fill_fragment(sums[n], 0), load_matrix_sync(queries[n], q + start + n * 16, stride);
+    float top = -INFINITY, total = 0;
+    for (unsigned key = 0; key <= tile; key++) {
+        unsigned at = key * 16 * kv_stride + kv_start;
+        fill_fragment(score, 0);
+        for (int n = 0; n < 4; n++)
+            load_matrix_sync(keys, k + at + n * 16, kv_stride), mma_sync(score, queries[n], keys, score);
+        store_matrix_sync(scores, score, 16, mem_row_major);
+        __syncthreads();
+        if (row < 16) {
+            float new_top = top;
+            for (unsigned c = 0; c < 16; c++)
+                if (key * 16 + c <= tile * 16 + row)
+                    new_top = fmaxf(new_top, scores[row * 16 + c] * 0.125F);
+            scales[row] = expf(top - new_top);
+            top = new_top, total *= scales[row];
+            for (unsigned c = 0; c < 16; c++) {
+                float weight = key * 16 + c <= tile * 16 + row ? expf(scores[row * 16 + c] * 0.125F - top) : 0;
+                total += weight;
+                weights[row * 16 + c] = weight;
+            }
+        }
+        __syncthreads();
+        load_matrix_sync(p, weights, 16);
+        for (int n = 0; n < 4; n++) {
+            scale_rows(sums[n], scales);
+            load_matrix_sync(values, v + at + n * 16, kv_stride), mma_sync(sums[n], p, values, sums[n]);
+        }
+        __syncthreads();
+    }
+    if (row < 16)
+        scales[row] = 1 / total;
+    __syncthreads();
+    for (int n = 0; n < 4; n++) {
+        scale_rows(sums[n], scales);
+        store_matrix_sync(out + start + n * 16, sums[n], stride, mem_row_major);
+    }
+}
+
+KERNEL(matmul)(unsigned n, SLICE(const float, a), SLICE(const float, b), SLICE(float, c)) {
+    unsigned column = blockIdx.x * blockDim.x + threadIdx.x, row = blockIdx.y * blockDim.y + threadIdx.y;
+    if (row < n && column < n) {
+        float sum = 0;
+        for (unsigned i = 0; i < n; i++)
+            sum += a[row * n + i] * b[i * n + column];
+        c[row * n + column] = sum;
+    }
+}
+
+KERNEL(matmul_tiled)(unsigned n, SLICE(const float, a), SLICE(const float, b), SLICE(float, c)) {
+    __shared__ float left[16][16], right[16][16];
+    unsigned x = threadIdx.x, y = threadIdx.y, column = blockIdx.x * 16 + x, row = blockIdx.y * 16 + y;
+    float sum = 0;
+    for (unsigned start = 0; start < n; start += 16) {
+        left[y][x] = a[row * n + start + x];
+        right[y][x] = b[(start + y) * n + column];
+        __syncthreads();
+        for (int i = 0; i < 16; i++)
+            sum += left[y][i] * right[i][x];
+        __syncthreads();
+    }
+    c[row * n + column] = sum;
+}
+
+KERNEL(transpose)(unsigned n, SLICE(const float, x), SLICE(float, out)) {
+    __shared__ float tile[32][33];
+    unsigned left = blockIdx.x * 32, top = blockIdx.y * 32;
+    for (unsigned j = 0; j < 32; j += 8)
+        tile[threadIdx.y + j][threadIdx.x] = x[(top + threadIdx.y + j) * n + left + threadIdx.x];
+    __syncthreads();
+    for (unsigned j = 0; j < 32; j += 8)
+        out[(left + threadIdx.y + j) * n + top + threadIdx.x] = tile[threadIdx.x][threadIdx.y + j];
+}
+
+KERNEL(blur)(int w, int h, SLICE(const float, image), SLICE(const float, taps), SLICE(float, out)) {
+    int x = (int)position_x(), y = (int)position_y();
+    if (x < w && y < h) {
+        float sum = 0;
+        for (int dy = -2; dy <= 2; dy++)
+            for (int dx = -2; dx <= 2; dx++) {
+                int sx = min(max(x + dx, 0), w - 1), sy = min(max(y + dy, 0), h - 1);
+                sum += image[sy * w + sx] * taps[(dy + 2) * 5 + dx + 2];
+            }
+        out[y * w + x] = sum;
+    }
+}
+
+KERNEL(nearest)
+(unsigned axes, unsigned count, SLICE(const float, points), SLICE(const float, centres), SLICE(uint32_t, out)) {
+    unsigned i = blockIdx.x * blockDim.x + threadIdx.x, n = (unsigned)out_len;
+    if (i < n) {
+        float least = INFINITY;
+        unsigned best = 0;
+        for (unsigned centre = 0; centre < count; centre++) {
+            float distance = 0;
+            for (unsigned axis = 0; axis < axes; axis++) {
+                float gap = points[axis * n + i] - centres[centre * axes + axis];
+                distance += gap * gap;
+            }
+            if (distance < least)
+                least = distance, best = centre;
+        }
+        out[i] = best;
+    }
+}
+
+BOUNDED(tree_sum, 256)(SLICE(const float, x), SLICE(float, out)) {
+    __shared__ float sums[256];
+    sums[threadIdx.x] = x[blockIdx.x * 256 + threadIdx.x];
+    __syncthreads();
+    for (unsigned half = 128; half > 0; half /= 2) {
+        if (threadIdx.x < half)
+            sums[threadIdx.x] += sums[threadIdx.x + half];
+        __syncthreads();
+    }
+    if (threadIdx.x == 0)
+        out[blockIdx.x] = sums[0];
 }
