@@ -12,7 +12,7 @@ from pathlib import Path
 # Their strings are the text of generated code, or LLVM's passes.
 GENERATORS = {
     "maths/maths.c", "header/text.c", "header/types.c", "nvptx/memory.c", "nvptx/negation.c", "driver/provenance.c",
-    "backend/pipeline.c", "backend/pipeline.h",
+    "backend/pipeline.c", "backend/pipeline.h", "nvptx/products.c",
 }
 
 # The beginnings of strings that need no test.
