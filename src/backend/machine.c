@@ -218,7 +218,8 @@ CodeStatus machine_complete(Lowering *l) {
 }
 
 CodeStatus machine_conclude(Lowering *l) {
-    checks_finish(l);
+    if (checks_finish(l) && machine_transform(l, INLINE_REPORTS) != CODE_OK)
+        return CODE_PROGRAM_ERROR;
     if (l->target->ops->last_passes && machine_transform(l, l->target->ops->last_passes) != CODE_OK)
         return CODE_PROGRAM_ERROR;
     lower_move_fences(l);
