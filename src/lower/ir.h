@@ -6,6 +6,11 @@
 // A list of values and its length, as two arguments.
 #define VALUES(...) (LLVMValueRef[]){__VA_ARGS__}, (unsigned)COUNT_OF(((LLVMValueRef[]){__VA_ARGS__}))
 
+#define FOR_EACH_BLOCK(block, function)                                                                                \
+    for (LLVMBasicBlockRef block = LLVMGetFirstBasicBlock(function); block; (block) = LLVMGetNextBasicBlock(block))
+#define FOR_EACH_INSTRUCTION(each, block)                                                                              \
+    for (LLVMValueRef each = LLVMGetFirstInstruction(block); each; (each) = LLVMGetNextInstruction(each))
+
 // An integer or float constant; for a vector type, in every lane.
 LLVMValueRef ir_int(LLVMTypeRef type, uint64_t value);
 LLVMValueRef ir_float(LLVMTypeRef type, double value);

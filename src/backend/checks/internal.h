@@ -93,9 +93,6 @@ LLVMValueRef back_edge(const Loop *loop);
 // What a phi of the header gets from the turn before, or else on entry.
 LLVMValueRef incoming(const Loop *loop, LLVMValueRef phi, bool is_carried);
 
-#define FOR_EACH_INSTRUCTION(each, block)                                                                              \
-    for (LLVMValueRef each = LLVMGetFirstInstruction(block); (each); (each) = LLVMGetNextInstruction(each))
-
 // ---- copies.c
 
 // Calls `pass` on each block, and gives whether any call was true. Blocks that it adds must go before its own.

@@ -72,8 +72,7 @@ static void expand_copy(Lowering *l, LLVMValueRef call, LLVMTypeRef item) {
         move_item(l, call, item, ir_i64(l, i));
     if (count > MAX_STRAIGHT_ITEMS) {
         LLVMBasicBlockRef rest = LLVMGetInstructionParent(call), before = block_before(l, rest);
-        while (LLVMGetFirstInstruction(rest) != call)
-            move_to_end(l, LLVMGetFirstInstruction(rest), before);
+        move_up_to(l, call, before);
         LLVMPositionBuilderAtEnd(l->builder, before);
         l->is_dead = false;
         LLVMValueRef counter = ir_count_begin(l);

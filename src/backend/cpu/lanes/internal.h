@@ -28,11 +28,6 @@ enum { NARROW = 8, WIDE = 16, MAX_WIDTH = 64, REGISTER_BYTES = 32 };
 
 typedef LIST(LLVMValueRef) ValueList;
 
-#define FOR_EACH_BLOCK(block, function)                                                                                \
-    for (LLVMBasicBlockRef block = LLVMGetFirstBasicBlock(function); block; (block) = LLVMGetNextBasicBlock(block))
-#define FOR_EACH_INSTRUCTION(each, block)                                                                              \
-    for (LLVMValueRef each = LLVMGetFirstInstruction(block); each; (each) = LLVMGetNextInstruction(each))
-
 // How a value differs between the lanes that are on.
 typedef enum {
     FORM_UNKNOWN, // the survey has not reached it

@@ -15,6 +15,7 @@ static const char SCALAR_PASSES[] =
     "@prune function(early-cse)\n"
     "function(loop-mssa(loop-simplifycfg,loop-rotate,licm<no-allowspeculation>),simplifycfg,"
     "loop(loop-deletion,loop-unroll-full),sroa,early-cse<memssa>," COMBINE ",correlated-propagation,simplifycfg)\n"
+    "@checked function(loop-simplify)\n"
     "@flatten function(loop(loop-unroll-full),sroa,early-cse<memssa>," COMBINE ",simplifycfg)\n"
     "@prune function(early-cse)";
 // clang-format on

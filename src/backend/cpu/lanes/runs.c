@@ -178,12 +178,12 @@ static ValueList emit_early_part(Gang *g, const Run *run) {
     Map is_later = {0};
     FOR_EACH_IN_RUN (each, run) {
         MemoryAccess access = {0};
-        bool is_access = read_access(each, &access);
+        bool touches_memory = read_access(each, &access);
         if (access.valid && !map_get_at(&is_later, access.valid))
             assume_everywhere(g, access.valid);
         if (access.address && is_linear(g, access.address) && !map_get_at(&is_later, access.address))
             assume_dense(g, linear_of(g, access.address), ir_size(g->l, access.type));
-        bool is_early = is_access ? g->is_kernel && reads_launch(g->source, each)
+        bool is_early = touches_memory ? g->is_kernel && reads_launch(g->source, each)
                                   : is_linear(g, each) || lanes_of(g, each)->lazy_size;
         if (is_early && !depends_on(&is_later, each)) {
             emit_instruction(g, each);
