@@ -49,6 +49,7 @@ typedef struct {
     // Address spaces. 0 is the generic one, which can hold a pointer into any other.
     unsigned global_space, shared_space, constant_space;
     const char *scope_names[SCOPE_SYSTEM + 1]; // LLVM's, by MemoryScope; NULL is the system
+    bool vectorizes_loops;                     // LLVM's loop vectoriser follows the optimiser
     bool fuses_halves;                         // its fma of f16, and of bf16 if it has that, rounds once
 
     // `which` is BUILTIN_UNIT_POS, _RUDA_POS, _RUDA_DIM or _RUDA_COUNT, and `axis` 0 to 2. Gives an i32.

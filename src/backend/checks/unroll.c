@@ -5,6 +5,7 @@
 // Sizes count instructions.
 enum {
     MAX_FLATTENED_TURNS = 32,
+    MAX_UNVECTORIZED_TURNS = 7, // a longer loop is worth more to the loop vectoriser as it is
     MAX_FLATTENED_SIZE = 1024,
     MAX_UNROLLED_SIZE = 48,
     MOST_TURNS = 8,
@@ -29,7 +30,8 @@ bool wants_unrolling(const Lowering *l, const Loop *loop, const Survey *survey) 
 static bool flatten(Lowering *l, const Loop *loop, const Survey *survey, bool is_wanted) {
     LLVMValueRef counter = is_wanted && !survey->is_unique && !has_hint(l, loop) ? find_counter(l, loop) : NULL;
     uint64_t turns = counter ? constant_turns(l, loop, counter) : 0, size = turns * (survey->size + loop->growth);
-    bool is_short = turns > 0 && turns <= MAX_FLATTENED_TURNS && size <= MAX_FLATTENED_SIZE;
+    uint64_t most_turns = l->target->ops->vectorizes_loops ? MAX_UNVECTORIZED_TURNS : MAX_FLATTENED_TURNS;
+    bool is_short = turns > 0 && turns <= most_turns && size <= MAX_FLATTENED_SIZE;
     if (is_short)
         ir_loop_hint(l, back_edge(loop), "llvm.loop.unroll.full", NULL);
     if (loop->outer)

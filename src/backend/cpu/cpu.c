@@ -201,6 +201,7 @@ static void loop_latch(Lowering *l, uint32_t head) {
 const TargetOps cpu_ops = {
     .triple = "x86_64-unknown-linux-gnu",
     .initialize = initialize,
+    .vectorizes_loops = true,
     .position = position,
     .sync_ruda = sync_ruda,
     .sync_plane = sync_plane,

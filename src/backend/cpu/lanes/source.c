@@ -146,6 +146,7 @@ static void loop_latch(Lowering *l, uint32_t index) {
 
 const TargetOps *lanes_target_ops(Arena *arena) {
     TargetOps *ops = arena_copy(arena, &cpu_ops, sizeof cpu_ops);
+    ops->vectorizes_loops = false;
     ops->position = position;
     ops->flat_unit = flat_unit;
     ops->sync_ruda = sync_ruda;
