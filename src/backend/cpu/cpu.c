@@ -215,4 +215,5 @@ const TargetOps cpu_ops = {
     .sync_cluster = sync_cluster,
     .cluster_shared = cluster_shared,
     .after_atomic = after_atomic,
+    .before_emission = cpu_cut_long_blocks,
 };

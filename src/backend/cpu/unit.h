@@ -51,3 +51,6 @@ LLVMValueRef cpu_units_along(Lowering *l, const Function *kernel, int axis);
 
 // Optimises what `cpu_lower_kernel` made, with an effort that suits the kernel.
 void cpu_optimize_units(Lowering *l, const Function *kernel);
+
+// Comes just before code is generated.
+void cpu_cut_long_blocks(Lowering *l);

@@ -184,7 +184,7 @@ static ValueList emit_early_part(Gang *g, const Run *run) {
         if (access.address && is_linear(g, access.address) && !map_get_at(&is_later, access.address))
             assume_dense(g, linear_of(g, access.address), ir_size(g->l, access.type));
         bool is_early = touches_memory ? g->is_kernel && reads_launch(g->source, each)
-                                  : is_linear(g, each) || lanes_of(g, each)->lazy_size;
+                                       : is_linear(g, each) || lanes_of(g, each)->lazy_size;
         if (is_early && !depends_on(&is_later, each)) {
             emit_instruction(g, each);
         } else {
