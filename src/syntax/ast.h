@@ -114,7 +114,7 @@ typedef enum {
     ATTRIBUTE_KEEPS_MUT, // the returned reference is `&mut` if the first argument could be
     ATTRIBUTE_OPERATOR,  // ("+") on a trait's function; also "neg", "!", "[]" and "for"
     ATTRIBUTE_NEEDS,     // ("capability"); may repeat
-    ATTRIBUTE_ASM,       // ("text", "constraints") on a function with no body
+    ATTRIBUTE_ASM,       // ("text", "constraints", values...) on a function with no body
     ATTRIBUTE_INTRINSIC, // ("llvm.name") on a function with no body
     ATTRIBUTE_BUILTIN,   // ("name") on a function with no body or a const with no value, in the stdlib only
 } AttributeKind;

@@ -1,10 +1,7 @@
 // Calls of built-ins, and the rules for them that a signature cannot state.
 #include "sema/check/checker.h"
 
-static const char *attribute_text(const AstItem *item, AttributeKind kind, uint32_t index) {
-    const AstAttribute *attribute = ast_attribute(item->attributes, kind);
-    return attribute && index < attribute->args.count ? attribute->args.items[index]->literal.text : NULL;
-}
+#include <string.h>
 
 bool builtin_of(const AstItem *item, Builtin *id) {
     if (item->value || item->attributes.count == 0)
@@ -87,15 +84,57 @@ static bool check_use(Checker *c, const BuiltinUse *use, const char *name, const
     }
 }
 
+// NULL after an error.
+static const char *comptime_text(Checker *c, Expr *expr) {
+    const Value *value = comptime_value(c, expr);
+    if (!value)
+        return NULL;
+    if (value->type->kind == TYPE_STR || value->type->kind == TYPE_INT)
+        return value_text(c->sema->arena, c->sema->program, value);
+    report(c, expr->span, "asm text can hold a `str` or an integer, but not a `%s`", TEXT(c, value->type));
+    return NULL;
+}
+
+// Each `{}` takes one of the arguments after the constraints. Other braces are the assembler's own.
+static const char *fill_holes(Checker *c, const char *text, AstExprs args) {
+    const char *filled = "";
+    uint32_t next = 2;
+    for (const char *hole; (hole = strstr(text, "{}")); text = hole + 2, next++) {
+        const char *part = next < args.count ? comptime_text(c, check_expr(c, args.items[next], NULL)) : "";
+        if (!part)
+            return NULL;
+        filled = arena_format(c->sema->arena, "%s%.*s%s", filled, (int)(hole - text), text, part);
+    }
+    if (next == args.count)
+        return arena_format(c->sema->arena, "%s%s", filled, text);
+    report(c, args.items[0]->span, "this asm has %u `{}`, but %u value%s to put there", next - 2, args.count - 2,
+           plural(args.count - 2));
+    return NULL;
+}
+
+// The attribute's arguments are constants, which may depend on the function's generics.
+static bool spell_asm(Checker *caller, Env env, Span span, BuiltinUse *use) {
+    Checker c = checker_in(caller, env, span);
+    AstExprs args = ast_attribute(env.item->attributes, ATTRIBUTE_ASM)->args;
+    use->text = comptime_text(&c, check_as(&c, args.items[0], PRIMITIVE(&c, STR)));
+    use->constraint = comptime_text(&c, check_as(&c, args.items[1], PRIMITIVE(&c, STR)));
+    if (use->text && args.count > 2)
+        use->text = fill_holes(&c, use->text, args);
+    return use->text && use->constraint;
+}
+
 static BuiltinUse describe_use(Builtin id, Env env) {
-    BuiltinUse use = {.id = id, .constraint = attribute_text(env.item, ATTRIBUTE_ASM, 1)};
-    use.text = attribute_text(env.item, id == BUILTIN_ASM ? ATTRIBUTE_ASM : ATTRIBUTE_INTRINSIC, 0);
+    BuiltinUse use = {.id = id};
+    if (id == BUILTIN_INTRINSIC)
+        use.text = ast_attribute(env.item->attributes, ATTRIBUTE_INTRINSIC)->args.items[0]->literal.text;
+    if (id == BUILTIN_ASM || id == BUILTIN_INTRINSIC)
+        return use;
     uint32_t count = 0;
     if (builtin_fixed_option(env.item) >= 0)
         use.options[count++] = (uint32_t)builtin_fixed_option(env.item);
     Types args = env_args(env);
     FOR_EACH (arg, args)
-        if ((*arg)->kind == TYPE_VALUE && !use.text && count < COUNT_OF(use.options))
+        if ((*arg)->kind == TYPE_VALUE && count < COUNT_OF(use.options))
             use.options[count++] = (uint32_t)value_integer((*arg)->value);
     return use;
 }
@@ -109,6 +148,8 @@ bool finish_builtin(Checker *c, Builtin id, Env env, Expr *call) {
     }
     BuiltinUse use = describe_use(id, env);
     if (!is_sound || !check_use(c, &use, env.item->name, call))
+        return false;
+    if (id == BUILTIN_ASM && !spell_asm(c, env, call->span, &use))
         return false;
     call->kind = EXPR_BUILTIN;
     call->builtin = arena_copy(c->sema->arena, &use, sizeof use);

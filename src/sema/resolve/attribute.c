@@ -9,7 +9,8 @@ typedef struct {
     const char *name;
     unsigned places;
     const char *place_text;
-    // One letter an argument: a `s`tring, a `c`onstant, a `p`arameter; a last `i` is an optional integer literal.
+    // One letter an argument: a `s`tring, a `c`onstant, a `p`arameter; a last `i` is an optional integer literal,
+    // and a last `*` any number of constants.
     const char *args;
     const char *form;
     bool may_repeat;
@@ -29,8 +30,8 @@ static const AttributeInfo table[] = {
     [ATTRIBUTE_KEEPS_MUT] = {"keeps_mut", ON_FUNCTION, "a function", "", "", false},
     [ATTRIBUTE_OPERATOR] = {"operator", ON_TRAIT_FUNCTION, "a function of a trait", "s", "(\"+\")", false},
     [ATTRIBUTE_NEEDS] = {"needs", ON_FUNCTION, "a function", "s", "(\"capability\")", true},
-    [ATTRIBUTE_ASM] = {"asm", ON_BODYLESS_FUNCTION, "a function with no body", "ss", "(\"text\", \"constraints\")",
-                       false},
+    [ATTRIBUTE_ASM] = {"asm", ON_BODYLESS_FUNCTION, "a function with no body", "cc*",
+                       "(\"text\", \"constraints\", ...)", false},
     [ATTRIBUTE_INTRINSIC] = {"intrinsic", ON_BODYLESS_FUNCTION, "a function with no body", "s", "(\"llvm.name\")",
                              false},
     [ATTRIBUTE_BUILTIN] = {"builtin", ON_BODYLESS_FUNCTION | ON_VALUELESS_CONST,
@@ -63,13 +64,15 @@ static void report_unknown(Resolver *resolver, const AstAttribute *attribute) {
 
 static bool has_right_form(const AstAttribute *attribute, const char *letters) {
     FOR_EACH (arg, attribute->args) {
+        if (*letters == '*')
+            return true;
         char letter = *letters++;
         AstExprKind kind = (*arg)->kind;
         if (letter != 'c' && !(letter == 's' && kind == AST_STRING) && !(letter == 'p' && kind == AST_PATH) &&
             !(letter == 'i' && kind == AST_INT))
             return false;
     }
-    return *letters == '\0' || *letters == 'i';
+    return *letters == '\0' || *letters == 'i' || *letters == '*';
 }
 
 static bool check_parameters(Resolver *resolver, const AstAttribute *attribute) {
