@@ -27,8 +27,8 @@ static Val array_as_slice(Lowering *l, const Type *type, Val reference) {
     if (array.valid)
         length = ir_select(l, array.valid, length, ir_i64(l, 0));
     LLVMValueRef data = place_address(l, array);
-    if (array.valid)
-        data = LLVMBuildFreeze(l->builder, data, "");
+    if (array.valid) // a frozen pointer hides its address space, so the freeze must go once the check is proved
+        data = ir_select(l, array.valid, data, LLVMBuildFreeze(l->builder, data, ""));
     return val_slice(type, data, length, array.facts | FACT_ALIGNED);
 }
 
