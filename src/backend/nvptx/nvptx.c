@@ -194,6 +194,7 @@ static const struct {
     {"tensormap", "", 83},
     {"b128", ".sys", 84},
     {"ordered", "metadata", 85},
+    {"tensormap.replace", "global_stride", 86}, // earlier assemblers take the stride in units of 16 bytes
     {"mma", "e4m3", 87},
     {"mma", "e5m2", 87},
 };
