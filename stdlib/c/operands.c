@@ -37,6 +37,12 @@ uint64_t dtype_sign_bit(ruda_dtype dtype) {
     return dtype_is_signed_integer(dtype) ? dtype_top_bit(dtype) : 0;
 }
 
+uint64_t dtype_infinity(ruda_dtype dtype) {
+    static const uint64_t infinities[] = {
+        [RUDA_F16] = 0x7C00, [RUDA_BF16] = 0x7F80, [RUDA_F32] = 0x7F800000, [RUDA_F64] = 0x7FF0000000000000};
+    return infinities[dtype];
+}
+
 ruda_tensor tensor_as(const ruda_tensor *tensor, ruda_dtype dtype) {
     ruda_tensor view = *tensor;
     view.dtype = dtype;
@@ -131,4 +137,72 @@ ruda_status check_segments(ruda_stream *stream, const char *function, const ruda
     TRY(check_vector(stream, function, "in", in));
     TRY(check_vector(stream, function, "offsets", offsets));
     return check_vector(stream, function, "out", out);
+}
+
+ruda_tensor tensor_bits(const ruda_tensor *tensor) {
+    return tensor_as(tensor, dtype_bits(tensor->dtype));
+}
+
+ruda_status check_like(ruda_stream *stream, const char *function, const char *name, const ruda_tensor *out,
+                       const char *input_name, const ruda_tensor *in) {
+    if (!out)
+        return REFUSE("%s was given NULL for %s", function, name);
+    if (out->dtype != in->dtype)
+        return REFUSE("%s must have the dtype of %s, %s, but has %s", name, input_name, ruda_dtype_name(in->dtype),
+                      ruda_dtype_name(out->dtype));
+    return RUDA_OK;
+}
+
+ruda_status check_dense(ruda_stream *stream, const char *function, const char *name, const ruda_tensor *tensor,
+                        ruda_dtype dtype) {
+    if (!tensor)
+        return REFUSE("%s was given NULL for %s", function, name);
+    if (tensor->dtype != dtype)
+        return REFUSE("%s must have dtype %s, but has %s", name, ruda_dtype_name(dtype),
+                      ruda_dtype_name(tensor->dtype));
+    if (tensor->rank != 1 || tensor->shape[0] < 0 || (tensor->shape[0] > 1 && tensor->strides[0] != 1))
+        return REFUSE("%s needs %s to have rank 1 and stride 1", function, name);
+    if ((uintptr_t)tensor->data % ruda_dtype_size(dtype) != 0)
+        return REFUSE("%s is misaligned for its dtype", name);
+    return RUDA_OK;
+}
+
+ruda_status check_dtype(ruda_stream *stream, const char *function, const char *name, const ruda_tensor *tensor,
+                        Dtypes allowed) {
+    static const struct {
+        ruda_dtype first, last;
+        const char *names;
+    } ranges[] = {
+        [ANY_SIZED] = {RUDA_BOOL, RUDA_OPAQUE - 1, "a dtype whose size is known"},
+        [ANY_NUMBER] = {RUDA_BOOL, RUDA_F64, "bool, integers, f16, bf16, f32 or f64"},
+        [ANY_INTEGER] = {RUDA_BOOL, RUDA_U64, "bool or integers"},
+        [ANY_FLOAT] = {RUDA_F16, RUDA_F64, "f16, bf16, f32 or f64"},
+        [ANY_INDEX] = {RUDA_I32, RUDA_I64, "i32 or i64"},
+        [ONLY_BOOL] = {RUDA_BOOL, RUDA_BOOL, "bool"},
+    };
+    if (!tensor)
+        return REFUSE("%s was given NULL for %s", function, name);
+    if (tensor->dtype < RUDA_BOOL || tensor->dtype > RUDA_OPAQUE)
+        return REFUSE("%s has the unknown dtype %d", name, tensor->dtype);
+    if (tensor->dtype >= ranges[allowed].first && tensor->dtype <= ranges[allowed].last)
+        return RUDA_OK;
+    return ruda_stream_fail(stream, RUDA_ERROR_UNSUPPORTED, "%s takes %s for %s, but it has dtype %s", function,
+                            ranges[allowed].names, name, ruda_dtype_name(tensor->dtype));
+}
+
+ruda_status check_contiguous(ruda_stream *stream, const char *function, const char *name, const ruda_tensor *tensor) {
+    if (tensor->rank < 0 || tensor->rank > RUDA_MAX_RANK)
+        return REFUSE("%s has the impossible rank %d", name, tensor->rank);
+    int64_t count = 1;
+    bool is_in_order = true;
+    for (int axis = tensor->rank - 1; axis >= 0; axis--) {
+        is_in_order &= tensor->shape[axis] == 1 || tensor->strides[axis] == count;
+        if (tensor->shape[axis] < 0 || __builtin_mul_overflow(count, tensor->shape[axis], &count))
+            return REFUSE("%s has an impossible shape", name);
+    }
+    return is_in_order || count == 0 ? RUDA_OK : REFUSE("%s needs %s to be contiguous", function, name);
+}
+
+ruda_status check_flags(ruda_stream *stream, const char *function, unsigned flags, unsigned known) {
+    return flags & ~known ? REFUSE("%s does not take the flags %#x", function, flags & ~known) : RUDA_OK;
 }

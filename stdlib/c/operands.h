@@ -19,6 +19,7 @@ ruda_dtype dtype_shared(ruda_dtype dtype);
 
 uint64_t dtype_top_bit(ruda_dtype dtype);
 uint64_t dtype_sign_bit(ruda_dtype dtype); // 0 unless it is a signed integer
+uint64_t dtype_infinity(ruda_dtype dtype); // 0 unless it is a float
 
 // Rows of a table that is indexed by `dtype_shared`.
 #define NARROW(stem) [RUDA_U8] = stem##_8, [RUDA_U16] = stem##_16, [RUDA_U32] = stem##_32
@@ -56,6 +57,34 @@ ruda_status check_segments(ruda_stream *stream, const char *function, const ruda
                    .offsets_len = (size_t)(tensor)->shape[0] << ((tensor)->dtype == RUDA_I64)})
 
 ruda_status check_no_flags(ruda_stream *stream, const char *function, unsigned flags);
+
+// The same memory as unsigned integers.
+ruda_tensor tensor_bits(const ruda_tensor *tensor);
+
+// Refuses an output that is missing, or whose dtype is not that of its input.
+ruda_status check_like(ruda_stream *stream, const char *function, const char *name, const ruda_tensor *out,
+                       const char *input_name, const ruda_tensor *in);
+
+// Refuses anything but a vector of stride 1 and of `dtype`.
+ruda_status check_dense(ruda_stream *stream, const char *function, const char *name, const ruda_tensor *tensor,
+                        ruda_dtype dtype);
+
+typedef enum { ANY_SIZED, ANY_NUMBER, ANY_INTEGER, ANY_FLOAT, ANY_INDEX, ONLY_BOOL } Dtypes;
+
+// Refuses a tensor that is missing, or has another dtype.
+ruda_status check_dtype(ruda_stream *stream, const char *function, const char *name, const ruda_tensor *tensor,
+                        Dtypes allowed);
+
+// Refuses one that is not row-major without gaps.
+ruda_status check_contiguous(ruda_stream *stream, const char *function, const char *name, const ruda_tensor *tensor);
+
+ruda_status check_flags(ruda_stream *stream, const char *function, unsigned flags, unsigned known);
+
+// As the arguments for a slice: a vector that `check_dense` has passed, and one element that may be missing.
+#define SLICE(tensor) (tensor)->data, (size_t)(tensor)->shape[0]
+#define OPTIONAL(pointer) pointer, (pointer) != NULL
+
+#define REFUSE(...) ruda_stream_fail(stream, RUDA_ERROR_INVALID_ARGUMENT, __VA_ARGS__)
 
 #define TRY(call)                                                                                                      \
     do {                                                                                                               \

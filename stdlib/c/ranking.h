@@ -14,20 +14,7 @@
      [RUDA_U32] = order_32_##item,                                                                                     \
      [RUDA_U64] = order_64_##item}
 
-#define REFUSE(...) ruda_stream_fail(stream, RUDA_ERROR_INVALID_ARGUMENT, __VA_ARGS__)
-
 key_Ranking ranking_of(ruda_dtype dtype, bool smallest_first);
-
-// The same memory as unsigned integers.
-ruda_tensor tensor_bits(const ruda_tensor *tensor);
-
-// Refuses an output that is missing, or whose dtype is not that of its input.
-ruda_status check_like(ruda_stream *stream, const char *function, const char *name, const ruda_tensor *out,
-                       const char *input_name, const ruda_tensor *in);
-
-// Refuses anything but a vector of stride 1 and of `dtype`.
-ruda_status check_dense(ruda_stream *stream, const char *function, const char *name, const ruda_tensor *tensor,
-                        ruda_dtype dtype);
 
 // Offsets or lengths: such a vector of i32 or i64.
 ruda_status read_integers(ruda_stream *stream, const char *function, const char *name, const ruda_tensor *tensor,
