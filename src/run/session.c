@@ -123,6 +123,19 @@ static Output saved(Arena *arena, const Buffer *buffer) {
     return (Output){buffer->path, file.data, file.size, .is_array = true};
 }
 
+static ruda_status fetch(const Session *session, Buffer *buffer) {
+    Array *array = &buffer->array;
+    if (buffer->count) {
+        uint64_t count;
+        ruda_status status = ruda_download(session->stream, &count, buffer->count, sizeof count);
+        if (status != RUDA_OK)
+            return status;
+        array->shape[0] = buffer->counts_lacking ? array->shape[0] - count : count;
+    }
+    array->data = arena_alloc(session->arena, array_bytes(array));
+    return ruda_download(session->stream, array->data, buffer->on_device, array_bytes(array));
+}
+
 // The inputs stay as they were, for --bench.
 static ruda_status fetch_outputs(Session *session, Outputs *files, const char **text) {
     Arena *arena = session->arena;
@@ -130,9 +143,7 @@ static ruda_status fetch_outputs(Session *session, Outputs *files, const char **
         Buffer buffer = *each;
         if (!buffer.is_output || (!buffer.path && session->options->run.is_bench))
             continue;
-        buffer.array.data = arena_alloc(arena, array_bytes(&buffer.array));
-        ruda_status status =
-            ruda_download(session->stream, buffer.array.data, buffer.on_device, array_bytes(&buffer.array));
+        ruda_status status = fetch(session, &buffer);
         if (status != RUDA_OK)
             return status;
         if (buffer.path)

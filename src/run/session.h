@@ -11,6 +11,9 @@ typedef struct {
     bool is_output;
     void *on_device;
     const char *path; // where to save it, or NULL
+    // For a vector whose length the work decides: the device's count of its items, or of those that it lacks.
+    const int64_t *count;
+    bool counts_lacking;
 } Buffer;
 
 typedef struct {
