@@ -1,5 +1,5 @@
 // `rudac run std OPERATION`: calls librudastd, and gives the results the shapes and dtypes that NumPy would.
-#include "run/argument.h"
+#include "run/library.h"
 
 #include <dlfcn.h>
 #include <ruda/std.h>
@@ -19,13 +19,10 @@ typedef enum {
 // What becomes of the axis in a result.
 typedef enum { AXIS_DROPPED, AXIS_KEPT, AXIS_OF_K } AxisFate;
 
-enum { MAX_PARAMS = 6 };
-
-// Operations that one function of the library does. The array is the first parameter, and a parameter with no default
-// must be given.
+// Operations that one function of the library does. The array is the first parameter.
 typedef struct {
     const char *symbol;
-    const char *params[MAX_PARAMS][2];
+    Params params;
     AxisFate fate;
     bool has_indices;
 } Family;
@@ -58,7 +55,8 @@ static const struct {
 } flag_params[] = {
     {"exclusive", true, RUDA_SCAN_EXCLUSIVE},   {"reverse", true, RUDA_SCAN_REVERSE},
     {"smallest", true, RUDA_TOPK_SMALLEST},     {"sorted", false, RUDA_TOPK_UNSORTED},
-    {"descending", true, RUDA_SORT_DESCENDING},
+    {"descending", true, RUDA_SORT_DESCENDING}, {"right", true, RUDA_SEARCH_RIGHT},
+    {"heads", true, RUDA_KEYS_ARE_HEADS},
 };
 
 typedef struct {
@@ -108,6 +106,7 @@ static const Operation *find_operation(const Session *session) {
             return &operations[i];
         known = comma_join(session->arena, known, operations[i].name);
     }
+    known = recipe_names(session->arena, known);
     if (wanted)
         misuse("`std` has no operation `%s`; it has %s", wanted, known);
     else
@@ -115,12 +114,12 @@ static const Operation *find_operation(const Session *session) {
     return NULL;
 }
 
-static bool read_flag(Session *session, const char *name, const char *word, Call *call) {
+bool library_read_flag(Session *session, const char *name, const char *word, unsigned *flags) {
     uint8_t value = 0;
     bool ok = argument_read(session, name, word, dtype_type(RUDA_BOOL), &value);
     for (size_t i = 0; i < COUNT_OF(flag_params); i++)
         if (strcmp(flag_params[i].name, name) == 0 && flag_params[i].value == (bool)value)
-            call->flags |= flag_params[i].flag;
+            *flags |= flag_params[i].flag;
     return ok;
 }
 
@@ -151,34 +150,49 @@ static bool read_parameter(Session *session, const char *name, const char *word,
             return argument_read(session, name, word, dtype_type(numbers[i].dtype), numbers[i].value);
     if (strcmp(name, "x") == 0 || strcmp(name, "uniform") == 0)
         return argument_read_array(session, name, word, name[0] == 'x' ? &call->input : &call->uniform);
-    return strcmp(name, "axis") == 0 ? read_axis(session, word, fallback, call) : read_flag(session, name, word, call);
+    return strcmp(name, "axis") == 0 ? read_axis(session, word, fallback, call)
+                                     : library_read_flag(session, name, word, &call->flags);
 }
 
-static bool read_parameters(Session *session, Call *call) {
-    const Family *family = &families[call->operation->family];
+bool library_match(Session *session, const char *operation, const Params params, const char *words[MAX_PARAMS]) {
     const char *listed = NULL;
     Slots slots = {0};
-    for (int i = 0; i < MAX_PARAMS && family->params[i][0]; i++) {
-        const char *name = family->params[i][0], *fallback = family->params[i][1];
+    for (int i = 0; i < MAX_PARAMS && params[i][0]; i++) {
+        const char *name = params[i][0], *fallback = params[i][1];
         list_push(session->arena, &slots, (Slot){.name = name});
         listed = comma_join(session->arena, listed,
                             fallback ? arena_format(session->arena, "%s = %s", name, fallback) : name);
     }
-    const char *usage = arena_format(session->arena, "`%s(%s)`", call->operation->name, listed);
+    const char *usage = arena_format(session->arena, "`%s(%s)`", operation, listed);
     if (!arguments_match(session, slots, usage))
         return false;
     FOR_EACH (slot, slots) {
-        const char *fallback = family->params[slot - slots.items][1];
-        if (!slot->word && !fallback)
+        ptrdiff_t i = slot - slots.items;
+        words[i] = slot->word ? slot->word : params[i][1];
+        if (!words[i])
             return misuse("argument `%s` is missing for %s", slot->name, usage);
-        if (!read_parameter(session, slot->name, slot->word ? slot->word : fallback, fallback ? fallback : "", call))
+    }
+    return true;
+}
+
+bool library_resolve_axis(int32_t *axis, int rank) {
+    if (*axis < -rank || *axis >= rank)
+        return misuse("there is no axis %d in an array of rank %d", *axis, rank);
+    *axis += *axis < 0 ? rank : 0;
+    return true;
+}
+
+static bool read_parameters(Session *session, Call *call) {
+    const Family *family = &families[call->operation->family];
+    const char *words[MAX_PARAMS] = {0};
+    if (!library_match(session, call->operation->name, family->params, words))
+        return false;
+    for (int i = 0; i < MAX_PARAMS && words[i]; i++) {
+        const char *fallback = family->params[i][1];
+        if (!read_parameter(session, family->params[i][0], words[i], fallback ? fallback : "", call))
             return false;
     }
-    int rank = call->input.rank;
-    if (call->axis != RUDA_ALL_AXES && (call->axis < -rank || call->axis >= rank))
-        return misuse("there is no axis %d in an array of rank %d", call->axis, rank);
-    call->axis += call->axis < 0 ? rank : 0;
-    return true;
+    return call->axis == RUDA_ALL_AXES || library_resolve_axis(&call->axis, call->input.rank);
 }
 
 static double number_at(const Array *array, uint64_t i) {
@@ -291,13 +305,13 @@ static bool add_operands(Session *session, Call *call) {
 }
 
 // It lies beside libruda. It is large, so only this command loads it.
-static bool load_function(Call *call) {
+void *library_function(const char *symbol) {
     void *library = dlopen("librudastd.so." RUDAC_SOVERSION, RTLD_NOW);
-    call->function = library ? dlsym(library, families[call->operation->family].symbol) : NULL;
-    return call->function || misuse("cannot load the stdlib's operations: %s", dlerror());
+    void *function = library ? dlsym(library, symbol) : NULL;
+    if (!function)
+        misuse("cannot load the stdlib's operations: %s", dlerror());
+    return function;
 }
-
-#define AS(name) ((__typeof__(name) *)call->function)
 
 static ruda_status start_call(ruda_stream *stream, const void *context) {
     const Call *call = context;
@@ -320,8 +334,12 @@ static ruda_status start_call(ruda_stream *stream, const void *context) {
 }
 
 int run_library(Session *session) {
+    const Recipe *recipe = recipe_named(session->options->run.item);
+    if (recipe)
+        return run_recipe(session, recipe);
     Call call = {.operation = find_operation(session), .axis = -1};
-    if (!call.operation || !read_parameters(session, &call) || !add_operands(session, &call) || !load_function(&call))
+    if (!call.operation || !read_parameters(session, &call) || !add_operands(session, &call))
         return EXIT_MISUSE;
-    return session_run(session, (Work){start_call, &call});
+    call.function = library_function(families[call.operation->family].symbol);
+    return call.function ? session_run(session, (Work){start_call, &call}) : EXIT_MISUSE;
 }

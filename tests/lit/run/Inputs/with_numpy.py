@@ -182,5 +182,57 @@ def operations() -> None:
         orders(array, -1 if axis is None else axis)
 
 
+def gives(operation: str, arrays: list[Any], words: str, **results: Any) -> None:
+    paths = [save(f"in{i}.npy", array) for i, array in enumerate(arrays)]
+    saves = [word for name in results for word in ("-o", f"{name}={name}.npy")]
+    rudac("std", operation, *paths, *words.split(), *saves)
+    for name, expected in results.items():
+        same(f"{name}.npy", expected)
+
+
+def compaction(x: Any) -> None:
+    mask, flat = RANDOM.random(x.shape) < 0.5, x.ravel()
+    gives("select", [x, mask], "", select=x[mask])
+    gives("partition", [x, mask], "", kept=x[mask], rest=x[~mask])
+    gives("nonzero", [x], "", nonzero=np.flatnonzero(x))
+    gives("find", [x], "", find=np.flatnonzero(x)[0])
+    starts = np.flatnonzero(np.r_[True, flat[1:] != flat[:-1]])
+    gives("runs", [x], "", values=flat[starts], counts=np.diff(starts, append=x.size))
+    numbers = RANDOM.random(x.size)
+    gives("reduce_by_key", [flat, numbers], "max", keys=flat[starts], values=np.maximum.reduceat(numbers, starts))
+
+
+def indexing(x: Any, axis: int) -> None:
+    picks = RANDOM.integers(-2, 2, (3, 2)).astype("i2")
+    each = RANDOM.integers(0, x.shape[axis], x.shape).astype("i4")
+    gives("take", [x, picks], f"axis={axis}", take=x.take(picks, axis))
+    gives("gather", [x, each], f"axis={axis}", gather=np.take_along_axis(x, each, axis))
+    added, put, updates = x.copy(), x.copy(), x.take(picks, axis)
+    np.add.at(added, (slice(None),) * (axis % x.ndim) + (picks,), updates)
+    gives("index_add", [np.ascontiguousarray(x), picks, updates], f"axis={axis}", index_add=added)
+    np.put_along_axis(put, each, x, axis)
+    gives("scatter", [x, each, x], f"axis={axis}", scatter=put)
+    gives("diff", [x], f"axis={axis}", diff=np.diff(x, axis=axis))
+
+
+def primitives() -> None:
+    for code, order, axis in (("i1", "C", 0), ("f4", "F", 1), ("u8", "C", -1)):
+        values: Any = RANDOM.integers(0, 3, (4, 2, 5))
+        x = values.astype(code).copy(order)
+        compaction(x)
+        indexing(x, axis)
+        gives("cast", [x], "f16", cast=x.astype("f2"))
+        table = np.array([0.5, 1, 1])
+        gives("searchsorted", [table, x], "right=true", searchsorted=np.searchsorted(table, x, "right"))
+    tenths = np.arange(-10, 110) / 100
+    gives("histogram", [tenths], "10 0 1", histogram=np.histogram(tenths, 10, (0, 1))[0])
+    gives("histogram_between", [tenths, np.array([0, 1, 5])], "", histogram_between=np.histogram(tenths, [0, 1, 5])[0])
+    gives("bincount", [values], "4", bincount=np.bincount(values.ravel(), minlength=4))
+    weights = np.exp(values) / np.exp(values).sum(1, keepdims=True)
+    for name, expected in (("softmax", weights), ("log_softmax", np.log(weights))):
+        rudac("std", name, save("x.npy", values), "axis=1", "-o", "out.npy")
+        np.testing.assert_allclose(np.load("out.npy"), expected, 1e-14)
+
+
 for check in sys.argv[1:]:
     globals()[check]()
