@@ -11,14 +11,14 @@ int main(void) {
     static float kept[COUNT];
     for (int i = 0; i < COUNT; i++)
         x[i] = i % 7 == 0 ? (float)i : -1;
-    uint64_t total = 0;
+    int64_t total = 0;
 
     ruda_device *device;
     TRY(ruda_device_open(NULL, &device));
     ruda_stream *stream = ruda_device_stream(device);
     float *d_x = upload(stream, x, sizeof x);
     float *d_kept = upload(stream, kept, sizeof kept);
-    uint64_t *d_total = upload(stream, &total, sizeof total);
+    int64_t *d_total = upload(stream, &total, sizeof total);
 
     TRY(compact_above(stream, d_x, COUNT, -0.5F, d_kept, COUNT, d_total, 1));
 

@@ -10,9 +10,14 @@
 static const struct {
     const char *name, *prints;
 } examples[] = {
-    {"saxpy", "12 24 36 48 fault\n"},    {"total", "49995000 49994999 2500\n"},
-    {"peak", "6 0 5 refused\n"},         {"shapes", "0 3 8 18 32 20\n"},
-    {"custom", "3 7 | 2 3 2.5 2 4 8\n"}, {"compact", "14286 kept: 0 7 14 ... 99995\n"},
+    {"saxpy", "12 24 36 48 fault\n"},
+    {"total", "49995000 49994999 2500\n"},
+    {"peak", "6 0 5 refused\n"},
+    {"shapes", "0 3 8 18 32 20\n"},
+    {"custom", "3 7 | 2 3 2.5 2 4 8\n"},
+    {"compact", "14286 kept: 0 7 14 ... 99995\n"},
+    {"query", "1000 customers, all right\n"},
+    {"solver", "solved to within 1e-9\n"},
 };
 
 // This program is tests/run/host/examples, in the build directory or in a bundle.
