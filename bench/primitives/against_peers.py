@@ -3,7 +3,7 @@
 Usage: against_peers.py LIBRUDASTD.so LIBOWN.so LIBPEER.so [GROUP...]
 
 It prints a line of CSV for each case: group, case, our microseconds, the peer's. Groups that start with "more" have
-shapes that nothing was tuned on.
+ragged, small and unusual shapes.
 """
 
 import ctypes
