@@ -8,6 +8,7 @@ from .kernels import Kernels as Kernels
 from .kernels import compile as compile
 from .kernels import load as load
 from .operations import *  # noqa: F403
+from .primitives import *  # noqa: F403
 
 _core.set_up(Error, KernelFault, frameworks.current_stream)
 

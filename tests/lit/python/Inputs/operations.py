@@ -65,6 +65,47 @@ class Operations(unittest.TestCase):
         self.same(ruda.sample(logits, np.array([0.1, 0.9])), np.array([0, 1]))
         self.same(ruda.sample(logits, np.array([0.1, 0.9]), top_k=1), np.array([1, 0]))
 
+    def test_compaction(self) -> None:
+        for x in arrays():
+            self.same(ruda.select(x, x > 1), x[x > 1])
+            self.same(ruda.partition(x, x > 0).rest, x[x == 0])
+            self.same(ruda.nonzero(x), np.flatnonzero(x))
+            self.same(ruda.find(x), np.flatnonzero(x)[0])
+            self.same(np.repeat(*ruda.runs(x)), x.ravel())
+        keys, x = np.array([7, 7, 8]), np.array([1.0, 2.0, 4.0])
+        self.same(ruda.reduce_by_key(keys, x).keys, np.array([7, 8]))
+        self.same(ruda.reduce_by_key(keys > 7, x, "max", heads=True).values, np.array([2.0, 4.0]))
+        self.same(ruda.scan_by_key(keys, x, exclusive=True), np.array([0.0, 1.0, 0.0]))
+
+    def test_counting_and_searching(self) -> None:
+        x, edges = np.array([0, 1, 1, 3, 4]), np.array([0, 1, 4])
+        self.same(ruda.histogram(x, 2, 0, 4), np.histogram(x, 2, (0, 4))[0])
+        self.same(ruda.histogram_between(x, edges), np.histogram(x, edges)[0])
+        self.same(ruda.bincount(x, 5), np.bincount(x))
+        self.same(ruda.searchsorted(edges, x / 2, right=True), np.searchsorted(edges, x / 2, "right"))
+
+    def test_indexing(self) -> None:
+        x, indices = np.arange(6.0).reshape(2, 3), np.array([[2, -1], [0, 1]], "i1")
+        self.same(ruda.take(x, indices, 1), np.take(x, indices, 1))
+        self.same(ruda.gather(x, indices, 1), np.take_along_axis(x, indices, 1))
+        self.same(ruda.index_add(x[0], indices[0], np.array([10, 20])), np.array([0.0, 1.0, 32.0]))
+        self.same(ruda.index_update(x[0], indices[0], np.array([10, 20])), np.array([0.0, 1.0, 20.0]))
+        self.same(ruda.scatter(x, indices, np.full((2, 2), 4), 1, "max"), np.array([[0.0, 1, 4], [4, 4, 5]]))
+        self.assertRaises(ruda.KernelFault, ruda.take, x, indices)
+
+    def test_maps(self) -> None:
+        x = np.arange(6).reshape(2, 3) ** 2
+        self.same(ruda.diff(x), np.diff(x))
+        self.same(ruda.cast(x.T, "f16"), x.T.astype("f2"))
+        self.same(ruda.softmax(x, 0), np.exp(x) / np.exp(x).sum(0))
+        self.same(np.exp(ruda.log_softmax(x)), ruda.softmax(x))
+
+    def test_random_numbers(self) -> None:
+        self.assertEqual(set(ruda.integers(100, -1, 1)), {-1, 0, 1})
+        self.assertAlmostEqual(ruda.uniform(10000, seed=1).mean(), 0.5, 1)
+        self.assertAlmostEqual(ruda.normal(10000, dtype="f64").std(), 1, 1)
+        self.assertNotEqual(ruda.uniform(1, sequence=1), ruda.uniform(1))
+
     def test_a_plain_buffer_gives_numpy(self) -> None:
         self.same(ruda.cumsum(array.array("d", [1, 2])), np.array([1.0, 3.0]))
 
