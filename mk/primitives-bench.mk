@@ -2,7 +2,7 @@
 
 PRIMITIVES_BENCH := $(BUILD)/bench/primitives
 # The scripts share the binding and the summary of the sorts' benchmark.
-RUN_PRIMITIVES_BENCH = PYTHONPATH=bench/sort $(PYTHON) -B bench/primitives/$1.py $(abspath $^) \
+RUN_PRIMITIVES_BENCH = PYTHONPATH=bench $(PYTHON) -B bench/primitives/$1.py $(abspath $^) \
     > $(PRIMITIVES_BENCH)/$1.csv && $(PYTHON) bench/sort/summarise.py < $(PRIMITIVES_BENCH)/$1.csv
 
 $(PRIMITIVES_BENCH)/libpeer.so: bench/primitives/peer.cu
