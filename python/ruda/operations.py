@@ -14,6 +14,7 @@ __all__ = [
 # The values of ruda/std.h.
 SUM, PROD, MEAN, MIN, MAX, MAX_ABS, ARGMIN, ARGMAX, ANY, ALL = range(1, 11)
 SCAN_EXCLUSIVE, SCAN_REVERSE, TOPK_SMALLEST, TOPK_UNSORTED, SORT_DESCENDING = 1, 2, 4, 0x100, 0x200
+SAME_BITS = 0x1000
 
 
 class Ranked(NamedTuple):
@@ -22,11 +23,13 @@ class Ranked(NamedTuple):
 
 
 class Reduction(Protocol):
-    def __call__(self, x: Any, axis: int | None = None) -> Any: ...
+    def __call__(self, x: Any, axis: int | None = None, same_bits: bool = False) -> Any: ...
 
 
 class Scan(Protocol):
-    def __call__(self, x: Any, axis: int = -1, exclusive: bool = False, reverse: bool = False) -> Any: ...
+    def __call__(
+        self, x: Any, axis: int = -1, exclusive: bool = False, reverse: bool = False, same_bits: bool = False
+    ) -> Any: ...
 
 
 class Sampling(ctypes.Structure):
@@ -51,11 +54,11 @@ def axis_or_all(source: Input, axis: int | None) -> int:
 
 
 def reduction(name: str, op: int, what: str) -> Reduction:
-    def reduce(x: Any, axis: int | None = None) -> Any:
+    def reduce(x: Any, axis: int | None = None, same_bits: bool = False) -> Any:
         source = Input("x", x)
         axis = axis_or_all(source, axis)
         out = source.reduced(result_dtype(op, source.dtype), axis)
-        call("ruda_reduce", "ippiu", op, source.operand, out, axis, 0)
+        call("ruda_reduce", "ippiu", op, source.operand, out, axis, SAME_BITS * bool(same_bits))
         return source.give(out)
 
     reduce.__name__ = reduce.__qualname__ = name
@@ -64,10 +67,12 @@ def reduction(name: str, op: int, what: str) -> Reduction:
 
 
 def scan(name: str, op: int, what: str) -> Scan:
-    def accumulate(x: Any, axis: int = -1, exclusive: bool = False, reverse: bool = False) -> Any:
+    def accumulate(
+        x: Any, axis: int = -1, exclusive: bool = False, reverse: bool = False, same_bits: bool = False
+    ) -> Any:
         source = Input("x", x)
         out = source.result(result_dtype(op, source.dtype), source.shape)
-        flags = SCAN_EXCLUSIVE * bool(exclusive) | SCAN_REVERSE * bool(reverse)
+        flags = SCAN_EXCLUSIVE * bool(exclusive) | SCAN_REVERSE * bool(reverse) | SAME_BITS * bool(same_bits)
         call("ruda_scan", "ippiu", op, source.operand, out, source.axis(axis), flags)
         return source.give(out)
 
@@ -92,21 +97,21 @@ cummin = scan("cummin", MIN, "minimum")
 cummax = scan("cummax", MAX, "maximum")
 
 
-def var(x: Any, axis: int | None = None, correction: int = 0) -> Any:
+def var(x: Any, axis: int | None = None, correction: int = 0, same_bits: bool = False) -> Any:
     """The sum of squared distances from the mean, over the count less `correction`."""
     source = Input("x", x).as_floats()
     axis = axis_or_all(source, axis)
     out = source.reduced(source.dtype, axis)
-    call("ruda_var", "ppiqu", source.operand, out, axis, natural("correction", correction), 0)
+    call("ruda_var", "ppiqu", source.operand, out, axis, natural("correction", correction), SAME_BITS * bool(same_bits))
     return source.give(out)
 
 
-def logsumexp(x: Any, axis: int | None = None) -> Any:
+def logsumexp(x: Any, axis: int | None = None, same_bits: bool = False) -> Any:
     """ln(sum(exp(x))), with no overflow."""
     source = Input("x", x).as_floats()
     axis = axis_or_all(source, axis)
     out = source.reduced(source.dtype, axis)
-    call("ruda_logsumexp", "ppiu", source.operand, out, axis, 0)
+    call("ruda_logsumexp", "ppiu", source.operand, out, axis, SAME_BITS * bool(same_bits))
     return source.give(out)
 
 

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 from . import frameworks
 from .operands import FLOATS, Input, Operand, call, natural
-from .operations import MAX, MIN, PROD, SCAN_EXCLUSIVE, SUM
+from .operations import MAX, MIN, PROD, SAME_BITS, SCAN_EXCLUSIVE, SUM
 
 __all__ = [
     "Groups", "Parts", "Runs", "bincount", "cast", "diff", "find", "gather", "histogram", "histogram_between",
@@ -206,21 +206,21 @@ def scatter(x: Any, indices: Any, updates: Any, axis: int = 0, op: str = "replac
     return updated("ruda_scatter", x, indices, updates, axis, op)
 
 
-def normalised(function: str, x: Any, axis: int) -> Any:
+def normalised(function: str, x: Any, axis: int, same_bits: bool) -> Any:
     source = Input("x", x).as_floats()
     out = source.result(source.dtype, source.shape)
-    call(function, "ppiu", source.operand, out, source.axis(axis), 0)
+    call(function, "ppiu", source.operand, out, source.axis(axis), SAME_BITS * bool(same_bits))
     return source.give(out)
 
 
-def softmax(x: Any, axis: int = -1) -> Any:
+def softmax(x: Any, axis: int = -1, same_bits: bool = False) -> Any:
     """exp(x) over its sum along an axis, with no overflow."""
-    return normalised("ruda_softmax", x, axis)
+    return normalised("ruda_softmax", x, axis, same_bits)
 
 
-def log_softmax(x: Any, axis: int = -1) -> Any:
+def log_softmax(x: Any, axis: int = -1, same_bits: bool = False) -> Any:
     """The logarithm of that."""
-    return normalised("ruda_log_softmax", x, axis)
+    return normalised("ruda_log_softmax", x, axis, same_bits)
 
 
 def cast(x: Any, dtype: str) -> Any:

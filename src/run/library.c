@@ -28,11 +28,11 @@ typedef struct {
 } Family;
 
 static const Family families[] = {
-    [FAMILY_REDUCE] = {"ruda_reduce", {{"x"}, {"axis", "all"}}, AXIS_DROPPED, false},
-    [FAMILY_VAR] = {"ruda_var", {{"x"}, {"axis", "all"}, {"correction", "0"}}, AXIS_DROPPED, false},
-    [FAMILY_LOGSUMEXP] = {"ruda_logsumexp", {{"x"}, {"axis", "all"}}, AXIS_DROPPED, false},
+    [FAMILY_REDUCE] = {"ruda_reduce", {{"x"}, {"axis", "all"}, SAME_BITS}, AXIS_DROPPED, false},
+    [FAMILY_VAR] = {"ruda_var", {{"x"}, {"axis", "all"}, {"correction", "0"}, SAME_BITS}, AXIS_DROPPED, false},
+    [FAMILY_LOGSUMEXP] = {"ruda_logsumexp", {{"x"}, {"axis", "all"}, SAME_BITS}, AXIS_DROPPED, false},
     [FAMILY_SCAN] = {"ruda_scan",
-                     {{"x"}, {"axis", "-1"}, {"exclusive", "false"}, {"reverse", "false"}},
+                     {{"x"}, {"axis", "-1"}, {"exclusive", "false"}, {"reverse", "false"}, SAME_BITS},
                      AXIS_KEPT,
                      false},
     [FAMILY_SORT] = {"ruda_sort", {{"x"}, {"axis", "-1"}, {"descending", "false"}}, AXIS_KEPT, true},
@@ -56,7 +56,7 @@ static const struct {
     {"exclusive", true, RUDA_SCAN_EXCLUSIVE},   {"reverse", true, RUDA_SCAN_REVERSE},
     {"smallest", true, RUDA_TOPK_SMALLEST},     {"sorted", false, RUDA_TOPK_UNSORTED},
     {"descending", true, RUDA_SORT_DESCENDING}, {"right", true, RUDA_SEARCH_RIGHT},
-    {"heads", true, RUDA_KEYS_ARE_HEADS},
+    {"heads", true, RUDA_KEYS_ARE_HEADS}, {"same_bits", true, RUDA_SAME_BITS},
 };
 
 typedef struct {

@@ -7,6 +7,7 @@ enum { MAX_PARAMS = 6 };
 
 // Names and defaults. A parameter with no default must be given.
 typedef const char *Params[MAX_PARAMS][2];
+#define SAME_BITS {"same_bits", "false"}
 
 // library.c: reductions, scans and sorts, whose results lie along an axis of one array.
 

@@ -270,8 +270,8 @@ static const Recipe recipes[] = {
      {{"x"}, {"indices"}, {"updates"}, {"axis", "0"}, {"op", "replace"}},
      LIKE_UPDATE,
      add_update},
-    {"softmax", "ruda_softmax", {{"x"}, {"axis", "-1"}}, LIKE_SOFTMAX, add_softmax},
-    {"log_softmax", "ruda_log_softmax", {{"x"}, {"axis", "-1"}}, LIKE_SOFTMAX, add_softmax},
+    {"softmax", "ruda_softmax", {{"x"}, {"axis", "-1"}, SAME_BITS}, LIKE_SOFTMAX, add_softmax},
+    {"log_softmax", "ruda_log_softmax", {{"x"}, {"axis", "-1"}, SAME_BITS}, LIKE_SOFTMAX, add_softmax},
     {"cast", "ruda_copy_tensor", {{"x"}, {"dtype"}}, LIKE_CAST, add_cast},
     {"uniform",
      "ruda_random_uniform",
@@ -338,7 +338,8 @@ static bool read_parameter(Call *call, const char *name, const char *word) {
                    (numbers[i].value != &call->axis || library_resolve_axis(&call->axis, call->arrays[0].rank));
     if (strcmp(name, "op") == 0 || strcmp(name, "dtype") == 0)
         return name[0] == 'o' ? read_op(word, &call->op) : read_dtype(word, &call->dtype);
-    if (strcmp(name, "right") == 0 || strcmp(name, "heads") == 0 || strcmp(name, "exclusive") == 0)
+    if (strcmp(name, "right") == 0 || strcmp(name, "heads") == 0 || strcmp(name, "exclusive") == 0 ||
+        strcmp(name, "same_bits") == 0)
         return library_read_flag(call->session, name, word, &call->flags);
     call->names[call->array_count] = name;
     return argument_read_array(call->session, name, word, &call->arrays[call->array_count++]);
@@ -378,7 +379,7 @@ static ruda_status start_call(ruda_stream *stream, const void *context) {
     case LIKE_UPDATE:
         return AS(ruda_scatter)(stream, call->op, out, in + 1, in + 2, call->axis, 0);
     case LIKE_SOFTMAX:
-        return AS(ruda_softmax)(stream, in, out, call->axis, 0);
+        return AS(ruda_softmax)(stream, in, out, call->axis, call->flags);
     case LIKE_CAST:
         return AS(ruda_copy_tensor)(stream, in, out, 0);
     case LIKE_UNIFORM:

@@ -6,6 +6,8 @@
 #include "reduce_float.h"
 #include "reduce_index.h"
 #include "reduce_integer.h"
+#include "same_reduce.h"
+#include "settling.h"
 
 #define TENSORS ruda_stream *, const ruda_tensor *, const ruda_tensor *, route_Along
 typedef ruda_status (*Plain)(TENSORS);
@@ -20,19 +22,24 @@ typedef struct {
     ruda_dtype dtype;    // the input's, as the caller gave it
     ruda_tensor in, out; // as the instances take them
     route_Along along;
+    bool same_bits;
 } Call;
 
 #define OPERANDS(call) (call)->stream, &(call)->in, &(call)->out, (call)->along
 
 static ruda_status accumulate_floats(const Call *call) {
-    static const WithMean totals[] = {FLOATS(reduce_float_total)};
-    static const WithMean wide_totals[] = {HALVES(reduce_float_wide_total)};
-    static const Plain products[] = {FLOATS(reduce_float_product)};
-    static const Plain wide_products[] = {HALVES(reduce_float_wide_product)};
+    static const WithMean totals[2][2][RUDA_F64 + 1] = {
+        {{FLOATS(reduce_float_total)}, {HALVES(reduce_float_wide_total)}},
+        {{FLOATS(same_reduce_total)}, {HALVES(same_reduce_wide_total)}},
+    };
+    static const Plain products[2][2][RUDA_F64 + 1] = {
+        {{FLOATS(reduce_float_product)}, {HALVES(reduce_float_wide_product)}},
+        {{FLOATS(same_reduce_product)}, {HALVES(same_reduce_wide_product)}},
+    };
     bool widens = call->out.dtype != call->in.dtype;
     if (call->op == RUDA_PROD)
-        return (widens ? wide_products : products)[call->in.dtype](OPERANDS(call));
-    return (widens ? wide_totals : totals)[call->in.dtype](OPERANDS(call), call->op == RUDA_MEAN);
+        return products[call->same_bits][widens][call->in.dtype](OPERANDS(call));
+    return totals[call->same_bits][widens][call->in.dtype](OPERANDS(call), call->op == RUDA_MEAN);
 }
 
 static ruda_status accumulate_integers(const Call *call) {
@@ -41,8 +48,11 @@ static ruda_status accumulate_integers(const Call *call) {
     static const WithSign wide_sums[] = {NARROW(reduce_integer_wide_sum)};
     static const WithSign wide_products[] = {NARROW(reduce_integer_wide_product)};
     static const WithSign means[] = {INTEGERS(reduce_integer_mean)};
+    static const WithSign same_means[] = {
+        [RUDA_U32] = reduce_integer_same_mean_32, [RUDA_U64] = reduce_integer_same_mean_64};
+    bool may_round = call->same_bits && same_means[call->in.dtype];
     if (call->op == RUDA_MEAN)
-        return means[call->in.dtype](OPERANDS(call), dtype_sign_bit(call->dtype));
+        return (may_round ? same_means : means)[call->in.dtype](OPERANDS(call), dtype_sign_bit(call->dtype));
     if (call->out.dtype == call->in.dtype)
         return (call->op == RUDA_SUM ? sums : products)[call->in.dtype](OPERANDS(call));
     return (call->op == RUDA_SUM ? wide_sums : wide_products)[call->in.dtype](OPERANDS(call),
@@ -77,9 +87,14 @@ static ruda_status find_truth(Call call, bool is_all) {
 }
 
 static ruda_status reduce(ruda_stream *stream, ruda_op op, const ruda_tensor *in, const ruda_tensor *out,
-                          route_Along along) {
-    Call call = {
-        stream, op, in->dtype, tensor_as(in, dtype_shared(in->dtype)), tensor_as(out, dtype_shared(out->dtype)), along};
+                          route_Along along, unsigned flags) {
+    Call call = {.stream = stream,
+                 .op = op,
+                 .dtype = in->dtype,
+                 .in = tensor_as(in, dtype_shared(in->dtype)),
+                 .out = tensor_as(out, dtype_shared(out->dtype)),
+                 .along = along,
+                 .same_bits = flags & RUDA_SAME_BITS};
     switch (op) {
     case RUDA_SUM:
     case RUDA_PROD:
@@ -96,21 +111,22 @@ static ruda_status reduce(ruda_stream *stream, ruda_op op, const ruda_tensor *in
     default:
         if (op == RUDA_MAX_ABS && dtype_is_signed_integer(in->dtype))
             return find_signed_magnitude(call);
-        return find_extreme(&call);
+        TRY(find_extreme(&call));
+        return settle_extremes(stream, out, flags);
     }
 }
 
 ruda_status ruda_reduce(ruda_stream *stream, ruda_op op, const ruda_tensor *in, const ruda_tensor *out, int axis,
                         unsigned flags) {
     TRY(check_operands(stream, "ruda_reduce", op, in, out));
-    TRY(check_no_flags(stream, "ruda_reduce", flags));
-    return reduce(stream, op, in, out, (route_Along){.axis = axis});
+    TRY(check_flags(stream, "ruda_reduce", flags, RUDA_SAME_BITS));
+    return reduce(stream, op, in, out, (route_Along){.axis = axis}, flags);
 }
 
 ruda_status ruda_segmented_reduce(ruda_stream *stream, ruda_op op, const ruda_tensor *in, const ruda_tensor *offsets,
                                   const ruda_tensor *out, unsigned flags) {
     TRY(check_operands(stream, "ruda_segmented_reduce", op, in, out));
     TRY(check_segments(stream, "ruda_segmented_reduce", in, offsets, out));
-    TRY(check_no_flags(stream, "ruda_segmented_reduce", flags));
-    return reduce(stream, op, in, out, ALONG_SEGMENTS(offsets));
+    TRY(check_flags(stream, "ruda_segmented_reduce", flags, RUDA_SAME_BITS));
+    return reduce(stream, op, in, out, ALONG_SEGMENTS(offsets), flags);
 }

@@ -1,8 +1,10 @@
 // ruda_scan and ruda_segmented_scan: from an operation and two dtypes to an instance of std::scan.
 #include "operands.h"
+#include "same_scan.h"
 #include "scan_extreme.h"
 #include "scan_float.h"
 #include "scan_integer.h"
+#include "settling.h"
 
 #define PARAMETERS ruda_stream *, const ruda_tensor *, const ruda_tensor *, route_Along, bool, bool
 typedef ruda_status (*Plain)(PARAMETERS);
@@ -15,20 +17,27 @@ typedef struct {
     ruda_dtype dtype;    // the input's, as the caller gave it
     ruda_tensor in, out; // as the instances take them
     route_Along along;
-    bool exclusive, reverse;
+    bool exclusive, reverse, same_bits;
 } Call;
 
 #define OPERANDS(call) (call)->stream, &(call)->in, &(call)->out, (call)->along, (call)->exclusive, (call)->reverse
 
-static ruda_status accumulate(const Call *call) {
-    static const Plain sums[] = {INTEGERS(scan_integer_sum), FLOATS(scan_float_sum)};
-    static const Plain products[] = {INTEGERS(scan_integer_product), FLOATS(scan_float_product)};
-    return (call->op == RUDA_SUM ? sums : products)[call->in.dtype](OPERANDS(call));
+static ruda_status accumulate_floats(const Call *call) {
+    static const Plain sums[2][2][RUDA_F64 + 1] = {
+        {{FLOATS(scan_float_sum)}, {HALVES(scan_float_wide_sum)}},
+        {{FLOATS(same_scan_sum)}, {HALVES(same_scan_wide_sum)}},
+    };
+    static const Plain products[2][2][RUDA_F64 + 1] = {
+        {{FLOATS(scan_float_product)}, {HALVES(scan_float_wide_product)}},
+        {{FLOATS(same_scan_product)}, {HALVES(same_scan_wide_product)}},
+    };
+    bool widens = call->out.dtype != call->in.dtype;
+    return (call->op == RUDA_SUM ? sums : products)[call->same_bits][widens][call->in.dtype](OPERANDS(call));
 }
 
-static ruda_status widen_halves(const Call *call) {
-    static const Plain sums[] = {HALVES(scan_float_wide_sum)};
-    static const Plain products[] = {HALVES(scan_float_wide_product)};
+static ruda_status accumulate_integers(const Call *call) {
+    static const Plain sums[] = {INTEGERS(scan_integer_sum)};
+    static const Plain products[] = {INTEGERS(scan_integer_product)};
     return (call->op == RUDA_SUM ? sums : products)[call->in.dtype](OPERANDS(call));
 }
 
@@ -48,9 +57,9 @@ static ruda_status dispatch(const Call *call, ruda_dtype out_dtype) {
         return run_extreme(call, call->op == RUDA_MIN || call->op == RUDA_PROD);
     if (call->op == RUDA_MIN || call->op == RUDA_MAX)
         return run_extreme(call, order_masks(call->op, call->dtype).flip);
-    if (call->out.dtype == call->in.dtype)
-        return accumulate(call);
-    return dtype_is_float(call->dtype) ? widen_halves(call) : widen_integers(call);
+    if (dtype_is_float(call->dtype))
+        return accumulate_floats(call);
+    return call->out.dtype == call->in.dtype ? accumulate_integers(call) : widen_integers(call);
 }
 
 static ruda_status check(ruda_stream *stream, const char *function, ruda_op op, const ruda_tensor *in,
@@ -60,11 +69,7 @@ static ruda_status check(ruda_stream *stream, const char *function, ruda_op op, 
                                 "%s takes RUDA_SUM, RUDA_PROD, RUDA_MIN and RUDA_MAX, but was given %s", function,
                                 op_name(op));
     TRY(check_operands(stream, function, op, in, out));
-    if (flags & ~(unsigned)(RUDA_SCAN_EXCLUSIVE | RUDA_SCAN_REVERSE))
-        return ruda_stream_fail(stream, RUDA_ERROR_INVALID_ARGUMENT,
-                                "%s takes the flags RUDA_SCAN_EXCLUSIVE and RUDA_SCAN_REVERSE, but was given %#x",
-                                function, flags);
-    return RUDA_OK;
+    return check_flags(stream, function, flags, RUDA_SCAN_EXCLUSIVE | RUDA_SCAN_REVERSE | RUDA_SAME_BITS);
 }
 
 static ruda_status scan(ruda_stream *stream, ruda_op op, const ruda_tensor *in, const ruda_tensor *out,
@@ -76,8 +81,10 @@ static ruda_status scan(ruda_stream *stream, ruda_op op, const ruda_tensor *in, 
                  .out = tensor_as(out, dtype_shared(out->dtype)),
                  .along = along,
                  .exclusive = flags & RUDA_SCAN_EXCLUSIVE,
-                 .reverse = flags & RUDA_SCAN_REVERSE};
-    return dispatch(&call, out->dtype);
+                 .reverse = flags & RUDA_SCAN_REVERSE,
+                 .same_bits = flags & RUDA_SAME_BITS};
+    TRY(dispatch(&call, out->dtype));
+    return op == RUDA_MIN || op == RUDA_MAX ? settle_extremes(stream, out, flags) : RUDA_OK;
 }
 
 ruda_status ruda_scan(ruda_stream *stream, ruda_op op, const ruda_tensor *in, const ruda_tensor *out, int axis,

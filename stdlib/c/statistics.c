@@ -12,21 +12,25 @@ static ruda_status check(ruda_stream *stream, const char *function, const ruda_t
         return ruda_stream_fail(stream, RUDA_ERROR_UNSUPPORTED, "%s takes floats, but in has dtype %s", function,
                                 ruda_dtype_name(in->dtype));
     TRY(check_operands(stream, function, RUDA_MEAN, in, out));
-    return check_no_flags(stream, function, flags);
+    return check_flags(stream, function, flags, RUDA_SAME_BITS);
 }
 
 ruda_status ruda_var(ruda_stream *stream, const ruda_tensor *in, const ruda_tensor *out, int axis, uint64_t correction,
                      unsigned flags) {
-    static const WithCorrection same[] = {FLOATS(statistics_variance)};
-    static const WithCorrection wide[] = {HALVES(statistics_wide_variance)};
+    static const WithCorrection instances[2][2][RUDA_F64 + 1] = {
+        {{FLOATS(statistics_variance)}, {HALVES(statistics_wide_variance)}},
+        {{FLOATS(statistics_same_variance)}, {HALVES(statistics_same_wide_variance)}},
+    };
     TRY(check(stream, "ruda_var", in, out, flags));
-    return (out->dtype == in->dtype ? same : wide)[in->dtype](stream, in, out, axis, correction);
+    return instances[flags != 0][out->dtype != in->dtype][in->dtype](stream, in, out, axis, correction);
 }
 
 ruda_status ruda_logsumexp(ruda_stream *stream, const ruda_tensor *in, const ruda_tensor *out, int axis,
                            unsigned flags) {
-    static const Plain same[] = {FLOATS(statistics_log_sum_exp)};
-    static const Plain wide[] = {HALVES(statistics_wide_log_sum_exp)};
+    static const Plain instances[2][2][RUDA_F64 + 1] = {
+        {{FLOATS(statistics_log_sum_exp)}, {HALVES(statistics_wide_log_sum_exp)}},
+        {{FLOATS(statistics_same_log_sum_exp)}, {HALVES(statistics_same_wide_log_sum_exp)}},
+    };
     TRY(check(stream, "ruda_logsumexp", in, out, flags));
-    return (out->dtype == in->dtype ? same : wide)[in->dtype](stream, in, out, axis);
+    return instances[flags != 0][out->dtype != in->dtype][in->dtype](stream, in, out, axis);
 }

@@ -342,7 +342,7 @@ TEST(bad_calls_are_refused_and_write_nothing) {
     REFUSED(RUDA_ARGMAX, &in, &out, 1, 0, "RUDA_ARGMAX of f32 gives i64");
     REFUSED(RUDA_SUM, &in, &inside, 1, 0, "overlap");
     REFUSED(RUDA_MAX, &empty, &out, 1, 0, "empty");
-    REFUSED(RUDA_SUM, &in, &out, 1, RUDA_SCAN_REVERSE, "takes no flags");
+    REFUSED(RUDA_SUM, &in, &out, 1, RUDA_SCAN_REVERSE, "does not take the flags 0x2");
     REFUSED(99, &in, &out, 1, 0, "does not know operation 99");
     REFUSED(RUDA_SUM, NULL, &out, 1, 0, "NULL for in");
     FAILS(ruda_reduce(stream, RUDA_SUM, &tiny, &out, 1, 0), RUDA_ERROR_UNSUPPORTED, "dtype e4m3");

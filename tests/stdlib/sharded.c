@@ -99,6 +99,10 @@ TEST(wrong_calls_are_refused_before_any_rank_is_waited_for) {
     FAILS(ruda_sharded_sum(on, comms[0], &in, &out, 0, 1), RUDA_ERROR_INVALID_ARGUMENT, "flags 0x1");
     FAILS(ruda_sharded_sum(on, comms[0], &in, &out, 0, 0), RUDA_ERROR_INVALID_ARGUMENT, "out");
     FAILS(ruda_sharded_scan(on, comms[0], &in, &out, 1, 0), RUDA_ERROR_INVALID_ARGUMENT, "Axis 1");
+    FAILS(ruda_sharded_sum(on, comms[0], &in, &out, 0, RUDA_SAME_BITS), RUDA_ERROR_INVALID_ARGUMENT, "out");
+    ruda_tensor square = {in.data, RUDA_F32, 2, {2, 2}, {2, 1}};
+    FAILS(ruda_sharded_sum(on, comms[0], &square, &square, RUDA_ALL_AXES, RUDA_SAME_BITS), RUDA_ERROR_INVALID_ARGUMENT,
+          "only the axis that was cut");
     OK(ruda_comm_group_begin(comms[0]));
     FAILS(ruda_sharded_scan(on, comms[0], &in, &out, 0, 0), RUDA_ERROR_INVALID_ARGUMENT, "within a group");
     OK(ruda_comm_group_end(comms[0]));

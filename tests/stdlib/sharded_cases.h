@@ -4,12 +4,14 @@
 // of them empty. Its elements are small integers, so that every dtype sums them exactly, or wraps.
 #pragma once
 
+#include "tree_order.h"
+
 #include <ruda/comm.h>
 #include <stdbool.h>
 #include <stdio.h>
 #include <string.h>
 
-enum { LINES = 2, COLUMNS = 3, LONGEST = 70, MOST = LINES * LONGEST * COLUMNS };
+enum { MOST_RANKS = 16, LINES = 2, COLUMNS = 3, LONGEST = 70, MOST = LINES * LONGEST * COLUMNS };
 
 typedef struct {
     ruda_stream *stream;
@@ -121,6 +123,57 @@ static void check_scan(Rank *rank, ruda_dtype from, ruda_dtype to, unsigned flag
     expect_values(rank, &out, sums, count);
 }
 
+// Fractions of many sizes, whose sum depends on the order. A half has the 8 leading bits of one.
+static Item rough_at(ruda_dtype dtype, int line, int position, int column, uint64_t *bits) {
+    uint32_t hash = (uint32_t)((((position * LINES) + line) * COLUMNS) + column + 1) * 2654435761U;
+    uint32_t word = (hash & 0x80000000U) | (((hash >> 8) % 24 + 114) << 23) | (hash % 0x800000);
+    Item item = {.bits = dtype == RUDA_F32 || dtype == RUDA_F64 ? word : word & 0xFFFF0000};
+    if (dtype == RUDA_F64)
+        item.wide = item.narrow / 3.0;
+    *bits = dtype == RUDA_BF16 ? word >> 16 : item.bits;
+    if (dtype == RUDA_F16)
+        *bits = ((word >> 16) & 0x8000) | (((item.bits & 0x7FFFFFFF) >> 13) - ((127 - 15) << 10));
+    return item;
+}
+
+// Halves are summed into f32.
+static void check_same_bits(Rank *rank, ruda_dtype from) {
+    ruda_dtype to = from == RUDA_F64 ? RUDA_F64 : RUDA_F32;
+    size_t in_size = ruda_dtype_size(from), out_size = ruda_dtype_size(to);
+    char part[MOST * 8], wanted[LINES * COLUMNS * 8], got[sizeof wanted];
+    for (int i = 0; i < LINES * COLUMNS; i++) {
+        Item items[MOST_RANKS * LONGEST];
+        for (int position = 0; position < rank->whole_length; position++) {
+            uint64_t bits;
+            items[position] = rough_at(from, i / COLUMNS, position, i % COLUMNS, &bits);
+            if (position >= rank->start && position < rank->start + rank->length)
+                memcpy(part + ((((position - rank->start) * LINES * COLUMNS) + i) * in_size), &bits, in_size);
+        }
+        Item total = tree_total(from == RUDA_F64 ? add_wide : add_narrow, items, rank->whole_length);
+        memcpy(wanted + (i * out_size), &total, out_size);
+    }
+    must(rank, ruda_upload(rank->stream, rank->in, part, in_size * LINES * COLUMNS * rank->length));
+    ruda_tensor in = part_at(rank->in, from, rank->length), out = part_at(rank->out, to, 1);
+    must(rank, ruda_sharded_sum(rank->stream, rank->comm, &in, &out, 1, RUDA_SAME_BITS));
+    must(rank, ruda_download(rank->stream, got, rank->out, out_size * LINES * COLUMNS));
+    note(rank, memcmp(got, wanted, out_size * LINES * COLUMNS) == 0, "the same bits");
+    rank->checked++;
+}
+
+// Every rank draws the same lengths.
+static void cut_at_random(Rank *rank, uint32_t seed) {
+    rank->whole_length = 0;
+    for (int other = 0; other < ruda_comm_ranks(rank->comm); other++) {
+        seed = (seed * 1664525U) + 1013904223U;
+        int length = other > 0 && seed >> 29 == 0 ? 0 : 1 + (int)((seed >> 8) % LONGEST);
+        if (other == ruda_comm_rank(rank->comm)) {
+            rank->start = rank->whole_length;
+            rank->length = length;
+        }
+        rank->whole_length += length;
+    }
+}
+
 // Goes on after a problem, since the other ranks would wait for this one.
 static void check_rank(Rank *rank) {
     static const ruda_dtype pairs[][2] = {
@@ -141,6 +194,10 @@ static void check_rank(Rank *rank) {
         check_sums(rank, pairs[i][0], pairs[i][1]);
         for (unsigned flags = 0; flags <= (RUDA_SCAN_EXCLUSIVE | RUDA_SCAN_REVERSE); flags++)
             check_scan(rank, pairs[i][0], pairs[i][1], flags);
+    }
+    for (uint32_t round = 0; round < 24; round++) {
+        cut_at_random(rank, round * 7919);
+        check_same_bits(rank, (ruda_dtype)(RUDA_F16 + (round % 4)));
     }
     must(rank, ruda_free(rank->stream, rank->in));
     must(rank, ruda_free(rank->stream, rank->out));

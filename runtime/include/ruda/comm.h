@@ -42,7 +42,7 @@ RUDA_API ruda_status ruda_all_reduce(ruda_stream *stream, ruda_comm *comm, ruda_
 /* Each rank's `in` is its part of a tensor that was cut along `axis`, in the order of the ranks; a part may be empty.
  * The sum gives every rank the whole result, and the scan gives each its part of the running sums. Axes, dtypes and
  * flags are those of ruda_reduce and ruda_scan with RUDA_SUM, but `out` is not bool. Each rank needs its own thread,
- * outside any group. */
+ * outside any group. Only the sum takes RUDA_SAME_BITS: it then waits for the stream, to learn the parts' lengths. */
 RUDA_API ruda_status ruda_sharded_sum(ruda_stream *stream, ruda_comm *comm, const ruda_tensor *in,
                                       const ruda_tensor *out, int axis, unsigned flags);
 RUDA_API ruda_status ruda_sharded_scan(ruda_stream *stream, ruda_comm *comm, const ruda_tensor *in,

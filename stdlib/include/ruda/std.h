@@ -41,6 +41,9 @@ enum { RUDA_SCAN_EXCLUSIVE = 1, RUDA_SCAN_REVERSE = 2, RUDA_TOPK_SMALLEST = 4 };
 enum { RUDA_TOPK_UNSORTED = 0x100, RUDA_SORT_DESCENDING = 0x200 };
 enum { RUDA_KEYS_ARE_HEADS = 0x400, RUDA_SEARCH_RIGHT = 0x800 };
 
+/* For reductions, scans and softmax: one order of combination, whatever the device, the batch and the layout. */
+enum { RUDA_SAME_BITS = 0x1000 };
+
 /* `out` keeps each reduced axis, at length 1. */
 RUDA_API ruda_status ruda_reduce(ruda_stream *stream, ruda_op op, const ruda_tensor *in, const ruda_tensor *out,
                                  int axis, unsigned flags);
