@@ -2,6 +2,15 @@
 
 MANUALS := $(foreach page,$(wildcard man/*.[1-8]),$(BUILD)/share/man/man$(subst .,,$(suffix $(page)))/$(notdir $(page)))
 
+# These manuals are made from pages of docs/.
+GENERATED_MANUALS := $(patsubst %,$(BUILD)/share/man/man7/%.7,rk rk-std rudac-tools)
+rk_SUMMARY := the kernel language of rudac
+rk_PAGES := language
+rk-std_SUMMARY := the standard library of the kernel language
+rk-std_PAGES := library maths stdlib sorting primitives layers device tensor-cores tuning
+rudac-tools_SUMMARY := run, measure, debug and edit kernels
+rudac-tools_PAGES := tools
+
 CMAKE_PACKAGE := $(addprefix $(BUILD)/lib/cmake/ruda/,ruda-config.cmake ruda-config-version.cmake)
 EDITOR_FILES := $(addprefix $(BUILD)/share/ruda/,$(foreach kind,vim json js,$(call files_under,editors,*.$(kind))))
 
@@ -14,7 +23,7 @@ LICENSES := $(BUILD)/share/doc/rudac/licenses
 LICENSE_TEXTS := $(addprefix $(LICENSES)/,Apache-2.0 BSD GPL-3 LGPL-3)
 NOTICES := $(BUILD)/share/doc/rudac/NOTICE $(LICENSES)/LLVM $(LICENSES)/libclc $(LICENSES)/zstd $(LICENSE_TEXTS)
 
-PREFIX_EXTRAS := $(MANUALS) $(CMAKE_PACKAGE) $(EDITOR_FILES) $(NOTICES)
+PREFIX_EXTRAS := $(MANUALS) $(GENERATED_MANUALS) $(CMAKE_PACKAGE) $(EDITOR_FILES) $(NOTICES)
 
 .PHONY: prefix-extras
 prefix-extras: $(PREFIX_EXTRAS)
@@ -51,6 +60,10 @@ $(BUILD)/share/ruda/%: %
 
 $(MANUALS): man/$$(@F)
 	$(COPY)
+
+$(GENERATED_MANUALS): $(BUILD)/share/man/man7/%.7: $$(addprefix docs/,$$(addsuffix .md,$$($$*_PAGES))) man/from-markdown.awk man/rudac.1
+	$(Q)mkdir -p $(@D) && awk -v name=$* -v summary='$($*_SUMMARY)' -v date="$$(sed -n 's/^\.Dd //p' man/rudac.1)" \
+	    -f man/from-markdown.awk $(filter %.md,$^) > $@
 
 $(BUILD)/lib/pkgconfig/%: packaging/%.in Makefile
 	$(FILL)
