@@ -12,6 +12,7 @@ FENCES = re.findall(r"```rust\n(.*?)```", Path(sys.argv[1]).read_text(), re.DOTA
 SOURCES = {name: fence for fence in FENCES for name in re.findall(r"export (?:kernel|host fn) (\w+)", fence)}
 NOT_RUN = set(SOURCES)
 RANDOM = np.random.default_rng(1)
+MASKED: Any = np.ma
 UNITS, RUDAS, BINS, K = 128, 3, 16, 5
 
 
@@ -33,7 +34,7 @@ def check(export: str, given: dict[str, Any], wanted: dict[str, Any], *options: 
     for name, array in wanted.items():
         found = np.load(f"{name}.npy")
         assert found.shape == array.shape, (export, name, options, found.shape)
-        assert np.ma.allequal(found, array), (export, name, options, found, array)
+        assert MASKED.allequal(found, array), (export, name, options, found, array)
 
 
 def on_host(export: str, given: dict[str, Any], **wanted: Any) -> None:
@@ -50,7 +51,7 @@ def top(x: Any, candidates: list[range], counts: Any = (K,) * 4) -> tuple[Any, A
     for row, places in enumerate(candidates):
         best = sorted(places, key=(-x[row]).item)[: counts[row]]
         indices[row, : len(best)] = best
-    return np.ma.array(np.take_along_axis(x, indices, 1), mask=indices < 0), indices
+    return MASKED.array(np.take_along_axis(x, indices, 1), mask=indices < 0), indices
 
 
 def rows() -> None:
@@ -104,7 +105,7 @@ def runs(device: str) -> None:
     for ruda, row in enumerate(x):
         starts = np.flatnonzero(np.diff(row, prepend=-1))
         keys[ruda, : len(starts)], lengths[ruda, : len(starts)] = row[starts], np.diff(starts, append=UNITS)
-    in_kernel(device, "ruda_runs", {"x": x}, keys=np.ma.array(keys, mask=lengths == 0), lengths=lengths)
+    in_kernel(device, "ruda_runs", {"x": x}, keys=MASKED.array(keys, mask=lengths == 0), lengths=lengths)
     in_kernel(device, "ruda_expand", {"keys": keys, "lengths": lengths}, out=x)
 
 
