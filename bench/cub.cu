@@ -98,3 +98,17 @@ Call cub_call(const Job &job, cudaStream_t stream) {
         return nullptr;
     return job.dtype == RUDA_F32 ? row_sum_call<float>(job, stream) : row_sum_call<__nv_bfloat16>(job, stream);
 }
+
+// CUB has that only for flat sums, and only since CCCL 3.1. The call allocates its own scratch, in stream order.
+Call cub_same_bits_call(const Job &job, cudaStream_t stream) {
+#if CCCL_VERSION >= 3001000
+    bool is_flat = job.shape.strides.empty() && job.elements() == size_t(job.length()) && job.shape.other_axis < 0;
+    if (job.op == Op::Sum && job.dtype == RUDA_F32 && is_flat)
+        return [=](char *in, char *out) {
+            auto everywhere = cuda::execution::require(cuda::execution::determinism::gpu_to_gpu);
+            CHECK(cub::DeviceReduce::Sum((const float *)in + job.shape.offset, (float *)out, int(job.elements()),
+                                         cuda::std::execution::env{cuda::stream_ref{stream}, everywhere}));
+        };
+#endif
+    return nullptr;
+}

@@ -12,13 +12,14 @@
 #include <unistd.h>
 
 static const char USAGE[] = "usage: gpu [--quick] [--plain] [--op A,B] [--dtype A,B] [--case A,B] [--group A,B]\n"
-                            "           [--shape 300x70x5:AXIS]... [--seed N] [--csv FILE] [--list] [--first-call] [--slices]\n";
+                            "           [--shape 300x70x5:AXIS]... [--seed N] [--csv FILE] [--list]\n"
+                            "           [--first-call] [--slices] [--same-bits]\n";
 
 constexpr int RANDOM_SHAPES = 200;
 static const char HEURISTICS_CHOICE[] = "100"; // in a tuning file, for std.reduce
 
 struct Options {
-    bool quick = false, plain = false, list = false, first_call = false, slices = false;
+    bool quick = false, plain = false, list = false, first_call = false, slices = false, same_bits = false;
     std::string ops, dtypes, cases, groups, csv, seed = "2026";
     std::vector<Job> custom;
 };
@@ -66,11 +67,12 @@ static Options parse_options(int argc, char **argv) {
                                    {"csv", 1, 0, 'w'},
                                    {"seed", 1, 0, 'r'},
                                    {"slices", 0, 0, 'S'},
+                                   {"same-bits", 0, 0, 'b'},
                                    {}};
     Options options;
     std::map<int, bool *> flags = {
         {'q', &options.quick}, {'p', &options.plain}, {'l', &options.list}, {'f', &options.first_call},
-        {'S', &options.slices}};
+        {'S', &options.slices}, {'b', &options.same_bits}};
     std::map<int, std::string *> texts = {{'o', &options.ops},
                                           {'d', &options.dtypes},
                                           {'c', &options.cases},
@@ -109,11 +111,16 @@ static std::vector<Job> all_jobs(const Options &options) {
     return jobs;
 }
 
+static bool has_same_bits(const Job &job) {
+    return (job.op == Op::Sum || job.op == Op::Cumsum) && job.dtype >= RUDA_F16;
+}
+
 static std::vector<Job> chosen_jobs(const Options &options) {
     std::vector<Job> jobs;
     for (const Job &job : options.custom.empty() ? all_jobs(options) : options.custom)
         if (admits(options.ops, job.op_name()) && admits(options.dtypes, ruda_dtype_name(job.dtype)) &&
-            admits(options.cases, job.shape.name) && admits(options.groups, job.group))
+            admits(options.cases, job.shape.name) && admits(options.groups, job.group) &&
+            (!options.same_bits || has_same_bits(job)))
             jobs.push_back(job);
     std::stable_sort(jobs.begin(), jobs.end(),
                      [](const Job &a, const Job &b) { return std::pair(a.dtype, a.op) < std::pair(b.dtype, b.op); });
@@ -140,7 +147,7 @@ static void list(const std::vector<Job> &jobs) {
     }
 }
 
-static ruda_status run_ours(ruda_stream *stream, const Job &job, char *in_memory, char *out_memory) {
+static ruda_status run_ours(ruda_stream *stream, const Job &job, char *in_memory, char *out_memory, unsigned flags = 0) {
     ruda_tensor in = job.input(in_memory), out = job.output(out_memory), indices = job.indices(out_memory);
     if (job.op == Op::Topk)
         return ruda_topk(stream, &in, &out, &indices, job.shape.axis, 0);
@@ -148,7 +155,7 @@ static ruda_status run_ours(ruda_stream *stream, const Job &job, char *in_memory
         return ruda_var(stream, &in, &out, job.shape.axis, 0, 0);
     ruda_op op = job.op == Op::Sum || job.op == Op::Cumsum ? RUDA_SUM : job.op == Op::Argmax ? RUDA_ARGMAX : RUDA_MAX;
     int axis = job.shape.other_axis < 0 ? job.shape.axis : RUDA_AXES_OF_OUT;
-    return (job.is_scan() ? ruda_scan : ruda_reduce)(stream, op, &in, &out, axis, 0);
+    return (job.is_scan() ? ruda_scan : ruda_reduce)(stream, op, &in, &out, axis, flags);
 }
 
 static Call users_call(const Job &job, ruda_stream *stream) {
@@ -210,8 +217,8 @@ struct Contest {
         return record(job, who, timer.time(job.in_bytes() + 16, job.out_bytes(), call));
     }
 
-    Call our_call(const Job &job) {
-        return [=](char *in, char *out) { require(run_ours(stream, job, in, out)); };
+    Call our_call(const Job &job, unsigned flags = 0) {
+        return [=](char *in, char *out) { require(run_ours(stream, job, in, out, flags)); };
     }
 
     double ratio(const Job &job, const std::function<Call(bool)> &choose) {
@@ -273,6 +280,15 @@ struct Contest {
         }
     }
 
+    void run_same_bits(const Job &job, double default_us) {
+        double us = enter(job, "same-bits", our_call(job, RUDA_SAME_BITS));
+        printf("  same bits %.2f (%.2fx the time)", us, us / default_us);
+        if (Call cub = cub_same_bits_call(job, timer.stream)) {
+            double cub_us = enter(job, "cub-same-bits", cub);
+            printf("  cub %.2f (%.2fx)", cub_us, cub_us / us);
+        }
+    }
+
     void run(const Job &job) {
         print_name(job);
         if (run_ours(stream, job, timer.in, timer.out) != RUDA_OK) {
@@ -285,7 +301,9 @@ struct Contest {
         double us = enter(job, "ruda", ours), floor = timer.floor(job);
         results.add(job, "floor", floor);
         printf(" %8.2f us %5.2f floors", us, us / floor);
-        if (!options.quick)
+        if (options.same_bits)
+            run_same_bits(job, us);
+        else if (!options.quick)
             run_others(job, ours, us);
         puts("");
         fflush(stdout);
@@ -305,7 +323,7 @@ static int run_jobs(const Options &options, Results &results, const std::vector<
         contest.run(job);
     }
     // These come last, for their many graphs. Only reductions tune.
-    for (const Job &job : options.quick ? std::vector<Job>() : jobs) {
+    for (const Job &job : options.quick || options.same_bits ? std::vector<Job>() : jobs) {
         if (job.group == "random" || job.group == "models")
             continue;
         contest.run_users(job);

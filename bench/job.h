@@ -74,6 +74,7 @@ std::vector<Job> model_jobs();
 
 // cub.cu. The result is empty if CUB has nothing for the job.
 Call cub_call(const Job &job, cudaStream_t stream);
+Call cub_same_bits_call(const Job &job, cudaStream_t stream);
 
 // verify.cu
 void fill_random(char *memory, size_t bytes, ruda_dtype dtype, cudaStream_t stream);

@@ -145,6 +145,21 @@ def against_ourselves(cases: list[Case]) -> None:
     table("Other ratios of time", ["", "Cases", "Geometric mean", "Greatest", "Least"], rows)
 
 
+def same_bits(cases: list[Case]) -> None:
+    timed = [case for case in cases if "same-bits" in case.values]
+    rows = []
+    for op, group in dict.fromkeys((case.op, case.group) for case in timed):
+        pairs = [(case.speed("same-bits"), case) for case in timed if (case.op, case.group) == (op, group)]
+        rows.append([f"{op}, {group}", str(len(pairs)), *mean_and_worst(pairs, max)])
+    table("With the same bits: time over the default's", ["", "Cases", "Geometric mean", "Worst"], rows)
+    rows = [
+        [str(c), f"{ours:.1f}", f"{cub:.1f}", f"{cub / ours:.2f}x"]
+        for c in timed
+        if (ours := c.values["same-bits"]) and (cub := c.values.get("cub-same-bits"))
+    ]
+    table("The same, against CUB's gpu_to_gpu", ["Case", "Ours, µs", "CUB, µs", "Speed"], rows)
+
+
 def reruns_and_first_calls(cases: list[Case]) -> None:
     checked = [c for c in cases if "ruda-changed" in c.values]
     rows = [[str(c), f"{c.values['ruda-changed']:.0f}", f"{c.values['cub-changed']:.0f}"] for c in checked]
@@ -205,7 +220,7 @@ def main() -> None:
         sys.exit(__doc__)
     everything = read(sys.argv[2:])
     cases = [case for case in everything if not math.isnan(case.values["ruda"])]
-    for section in (summary, against_cub, against_ourselves, reruns_and_first_calls):
+    for section in (summary, against_cub, against_ourselves, same_bits, reruns_and_first_calls):
         section(cases)
     details("Flat arrays", [c for c in cases if c.group == "flat"])
     details("Along an axis", [c for c in cases if c.group == "shapes" and not c.op.startswith("top")])

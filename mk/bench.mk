@@ -3,6 +3,8 @@
 NVCC ?= nvcc
 CUDA_ARCH ?= sm_90
 PYTHON ?= python3
+# A folder that holds cub/, if it is newer than nvcc's own. conda-forge's `cccl` installs this one.
+CCCL ?= $(wildcard $(CONDA_PREFIX)/include/cccl)
 
 BENCH_OBJECTS := $(patsubst %.cu,$(BUILD)/obj/%.o,$(wildcard bench/*.cu))
 BENCH_FILES := $(addprefix $(BUILD)/bench/,gpu run pytorch.py report.py)
@@ -10,8 +12,8 @@ BENCH_BUNDLE ?= $(BUILD)/bench-bundle
 
 $(BUILD)/obj/bench/%.o: bench/%.cu
 	$(call step,NVCC)
-	$(Q)$(NVCC) -O2 -std=c++17 -arch=$(CUDA_ARCH) -Iruntime/include -Istdlib/include -I$(BUILD)/gen/bench \
-	    -MMD -MP -c $< -o $@
+	$(Q)$(NVCC) -O2 -std=c++17 -arch=$(CUDA_ARCH) $(addprefix -I,$(CCCL)) -Iruntime/include -Istdlib/include \
+	    -I$(BUILD)/gen/bench -MMD -MP -c $< -o $@
 
 $(BUILD)/obj/bench/gpu.o $(BUILD)/obj/bench/slices.o: $(BUILD)/gen/bench/user_sum.h
 

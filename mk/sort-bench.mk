@@ -1,8 +1,5 @@
 # Sorts, selections and sampling beside CUB, PyTorch and NumPy. docs/sorting.md has the figures.
 
-# A folder that holds cub/, if it is newer than nvcc's own. conda-forge's `cccl` installs this one.
-CCCL ?= $(wildcard $(CONDA_PREFIX)/include/cccl)
-
 SORT_BENCH := $(BUILD)/bench/sort
 SORT_BENCH_OBJECTS := $(patsubst %.cu,$(BUILD)/obj/%.o,$(wildcard bench/sort/*.cu))
 SORT_BENCH_SCRIPTS := $(patsubst bench/sort/%,$(SORT_BENCH)/%,bench/sort/run $(wildcard bench/sort/*.py))

@@ -56,7 +56,7 @@ static const struct {
     {"exclusive", true, RUDA_SCAN_EXCLUSIVE},   {"reverse", true, RUDA_SCAN_REVERSE},
     {"smallest", true, RUDA_TOPK_SMALLEST},     {"sorted", false, RUDA_TOPK_UNSORTED},
     {"descending", true, RUDA_SORT_DESCENDING}, {"right", true, RUDA_SEARCH_RIGHT},
-    {"heads", true, RUDA_KEYS_ARE_HEADS}, {"same_bits", true, RUDA_SAME_BITS},
+    {"heads", true, RUDA_KEYS_ARE_HEADS},       {"same_bits", true, RUDA_SAME_BITS},
 };
 
 typedef struct {

@@ -27,6 +27,16 @@ uint64_t dtype_infinity(ruda_dtype dtype); // 0 unless it is a float
 #define HALVES(stem) [RUDA_F16] = stem##_f16, [RUDA_BF16] = stem##_bf16
 #define FLOATS(stem) HALVES(stem), [RUDA_F32] = stem##_f32, [RUDA_F64] = stem##_f64
 
+// Calls STEM_f32, STEM_f64, or for halves the instance of std::c::support::halves that gives the dtype of `out`.
+#define CALL_FOR_FLOATS(stem, stream, in, out, ...)                                                                    \
+    ((in)->dtype == RUDA_F32   ? stem##_f32(stream, in, out, __VA_ARGS__)                                              \
+     : (in)->dtype == RUDA_F64 ? stem##_f64(stream, in, out, __VA_ARGS__)                                              \
+     : (out)->dtype == RUDA_F32                                                                                        \
+         ? stem##_widened(stream, AS_BITS(in), out, __VA_ARGS__, (in)->dtype == RUDA_BF16)                             \
+         : stem##_halves(stream, AS_BITS(in), AS_BITS(out), __VA_ARGS__, (in)->dtype == RUDA_BF16))
+
+#define AS_BITS(tensor) ((const ruda_tensor[]){tensor_bits(tensor)})
+
 // The same memory as elements of another dtype.
 ruda_tensor tensor_as(const ruda_tensor *tensor, ruda_dtype dtype);
 

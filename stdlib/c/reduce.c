@@ -27,19 +27,19 @@ typedef struct {
 
 #define OPERANDS(call) (call)->stream, &(call)->in, &(call)->out, (call)->along
 
-static ruda_status accumulate_floats(const Call *call) {
-    static const WithMean totals[2][2][RUDA_F64 + 1] = {
-        {{FLOATS(reduce_float_total)}, {HALVES(reduce_float_wide_total)}},
-        {{FLOATS(same_reduce_total)}, {HALVES(same_reduce_wide_total)}},
-    };
-    static const Plain products[2][2][RUDA_F64 + 1] = {
-        {{FLOATS(reduce_float_product)}, {HALVES(reduce_float_wide_product)}},
-        {{FLOATS(same_reduce_product)}, {HALVES(same_reduce_wide_product)}},
-    };
-    bool widens = call->out.dtype != call->in.dtype;
-    if (call->op == RUDA_PROD)
-        return products[call->same_bits][widens][call->in.dtype](OPERANDS(call));
-    return totals[call->same_bits][widens][call->in.dtype](OPERANDS(call), call->op == RUDA_MEAN);
+static ruda_status add_floats(const Call *call) {
+    static const WithMean totals[] = {FLOATS(reduce_float_total)};
+    static const WithMean wide_totals[] = {HALVES(reduce_float_wide_total)};
+    bool is_mean = call->op == RUDA_MEAN;
+    if (call->same_bits)
+        return CALL_FOR_FLOATS(same_reduce_total, call->stream, &call->in, &call->out, call->along, is_mean);
+    return (call->out.dtype != call->in.dtype ? wide_totals : totals)[call->in.dtype](OPERANDS(call), is_mean);
+}
+
+static ruda_status multiply_floats(const Call *call) {
+    if (call->same_bits)
+        return CALL_FOR_FLOATS(same_reduce_product, call->stream, &call->in, &call->out, call->along);
+    return CALL_FOR_FLOATS(reduce_float_product, call->stream, &call->in, &call->out, call->along);
 }
 
 static ruda_status accumulate_integers(const Call *call) {
@@ -48,8 +48,8 @@ static ruda_status accumulate_integers(const Call *call) {
     static const WithSign wide_sums[] = {NARROW(reduce_integer_wide_sum)};
     static const WithSign wide_products[] = {NARROW(reduce_integer_wide_product)};
     static const WithSign means[] = {INTEGERS(reduce_integer_mean)};
-    static const WithSign same_means[] = {
-        [RUDA_U32] = reduce_integer_same_mean_32, [RUDA_U64] = reduce_integer_same_mean_64};
+    static const WithSign same_means[] = {[RUDA_U32] = reduce_integer_same_mean_32,
+                                          [RUDA_U64] = reduce_integer_same_mean_64};
     bool may_round = call->same_bits && same_means[call->in.dtype];
     if (call->op == RUDA_MEAN)
         return (may_round ? same_means : means)[call->in.dtype](OPERANDS(call), dtype_sign_bit(call->dtype));
@@ -101,7 +101,9 @@ static ruda_status reduce(ruda_stream *stream, ruda_op op, const ruda_tensor *in
     case RUDA_MEAN:
         if (out->dtype == RUDA_BOOL) // as in NumPy, bools add as `or` and multiply as `and`
             return find_truth(call, op == RUDA_PROD);
-        return dtype_is_float(in->dtype) ? accumulate_floats(&call) : accumulate_integers(&call);
+        if (!dtype_is_float(in->dtype))
+            return accumulate_integers(&call);
+        return op == RUDA_PROD ? multiply_floats(&call) : add_floats(&call);
     case RUDA_ARGMIN:
     case RUDA_ARGMAX:
         return find_index(call);

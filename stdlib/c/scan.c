@@ -22,17 +22,21 @@ typedef struct {
 
 #define OPERANDS(call) (call)->stream, &(call)->in, &(call)->out, (call)->along, (call)->exclusive, (call)->reverse
 
-static ruda_status accumulate_floats(const Call *call) {
-    static const Plain sums[2][2][RUDA_F64 + 1] = {
-        {{FLOATS(scan_float_sum)}, {HALVES(scan_float_wide_sum)}},
-        {{FLOATS(same_scan_sum)}, {HALVES(same_scan_wide_sum)}},
-    };
-    static const Plain products[2][2][RUDA_F64 + 1] = {
-        {{FLOATS(scan_float_product)}, {HALVES(scan_float_wide_product)}},
-        {{FLOATS(same_scan_product)}, {HALVES(same_scan_wide_product)}},
-    };
-    bool widens = call->out.dtype != call->in.dtype;
-    return (call->op == RUDA_SUM ? sums : products)[call->same_bits][widens][call->in.dtype](OPERANDS(call));
+#define SCAN_FLOATS(stem, call)                                                                                        \
+    CALL_FOR_FLOATS(stem, (call)->stream, &(call)->in, &(call)->out, (call)->along, (call)->exclusive, (call)->reverse)
+
+static ruda_status add_floats(const Call *call) {
+    static const Plain sums[] = {FLOATS(scan_float_sum)};
+    if (call->same_bits)
+        return SCAN_FLOATS(same_scan_sum, call);
+    if (call->out.dtype == call->in.dtype)
+        return sums[call->in.dtype](OPERANDS(call));
+    return scan_float_sum_widened(call->stream, AS_BITS(&call->in), &call->out, call->along, call->exclusive,
+                                  call->reverse, call->dtype == RUDA_BF16);
+}
+
+static ruda_status multiply_floats(const Call *call) {
+    return call->same_bits ? SCAN_FLOATS(same_scan_product, call) : SCAN_FLOATS(scan_float_product, call);
 }
 
 static ruda_status accumulate_integers(const Call *call) {
@@ -58,7 +62,7 @@ static ruda_status dispatch(const Call *call, ruda_dtype out_dtype) {
     if (call->op == RUDA_MIN || call->op == RUDA_MAX)
         return run_extreme(call, order_masks(call->op, call->dtype).flip);
     if (dtype_is_float(call->dtype))
-        return accumulate_floats(call);
+        return call->op == RUDA_SUM ? add_floats(call) : multiply_floats(call);
     return call->out.dtype == call->in.dtype ? accumulate_integers(call) : widen_integers(call);
 }
 

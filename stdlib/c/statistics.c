@@ -17,20 +17,20 @@ static ruda_status check(ruda_stream *stream, const char *function, const ruda_t
 
 ruda_status ruda_var(ruda_stream *stream, const ruda_tensor *in, const ruda_tensor *out, int axis, uint64_t correction,
                      unsigned flags) {
-    static const WithCorrection instances[2][2][RUDA_F64 + 1] = {
-        {{FLOATS(statistics_variance)}, {HALVES(statistics_wide_variance)}},
-        {{FLOATS(statistics_same_variance)}, {HALVES(statistics_same_wide_variance)}},
-    };
+    static const WithCorrection same[] = {FLOATS(statistics_variance)};
+    static const WithCorrection wide[] = {HALVES(statistics_wide_variance)};
     TRY(check(stream, "ruda_var", in, out, flags));
-    return instances[flags != 0][out->dtype != in->dtype][in->dtype](stream, in, out, axis, correction);
+    if (flags & RUDA_SAME_BITS)
+        return CALL_FOR_FLOATS(statistics_same_variance, stream, in, out, axis, correction);
+    return (out->dtype == in->dtype ? same : wide)[in->dtype](stream, in, out, axis, correction);
 }
 
 ruda_status ruda_logsumexp(ruda_stream *stream, const ruda_tensor *in, const ruda_tensor *out, int axis,
                            unsigned flags) {
-    static const Plain instances[2][2][RUDA_F64 + 1] = {
-        {{FLOATS(statistics_log_sum_exp)}, {HALVES(statistics_wide_log_sum_exp)}},
-        {{FLOATS(statistics_same_log_sum_exp)}, {HALVES(statistics_same_wide_log_sum_exp)}},
-    };
+    static const Plain same[] = {FLOATS(statistics_log_sum_exp)};
+    static const Plain wide[] = {HALVES(statistics_wide_log_sum_exp)};
     TRY(check(stream, "ruda_logsumexp", in, out, flags));
-    return instances[flags != 0][out->dtype != in->dtype][in->dtype](stream, in, out, axis);
+    if (flags & RUDA_SAME_BITS)
+        return CALL_FOR_FLOATS(statistics_same_log_sum_exp, stream, in, out, axis);
+    return (out->dtype == in->dtype ? same : wide)[in->dtype](stream, in, out, axis);
 }

@@ -125,7 +125,8 @@ static void scan_line(const Mirror *in, const Mirror *out, int64_t first, int64_
         items[reverse ? count - 1 - i : i] = lift(dtype, place_of(in, first + (i * step)), first_index + i);
     tree_scan(combine_of(dtype), items, count, exclusive, results);
     for (int64_t i = 0; i < count; i++)
-        finish(dtype, results[i], i + !exclusive, exclusive, place_of(out, first + ((reverse ? count - 1 - i : i) * step)));
+        finish(dtype, results[i], i + !exclusive, exclusive,
+               place_of(out, first + ((reverse ? count - 1 - i : i) * step)));
     free(items);
 }
 
@@ -168,9 +169,9 @@ static const struct {
     int64_t lengths[3];
     unsigned axes;
 } large[] = {
-    {{1, 1, 0}, 4},    {{1, 3, 0}, 4},   {{1, 0, 768}, 4}, {{1, 0, 1001}, 4}, {{1, 0, 64}, 4},  {{1, 0, 37}, 4},
-    {{1, 0, 3}, 2},    {{1, 0, 8}, 2},   {{1, 0, 64}, 2},  {{1, 0, 77}, 2},   {{2, 0, 512}, 2}, {{1, 40, 0}, 2},
-    {{3, 300, 0}, 2},  {{0, 5, 200}, 5}, {{0, 4, 49}, 5},  {{0, 11, 24}, 3},  {{1, 0, 9000}, 4},
+    {{1, 1, 0}, 4},   {{1, 3, 0}, 4},   {{1, 0, 768}, 4}, {{1, 0, 1001}, 4}, {{1, 0, 64}, 4},   {{1, 0, 37}, 4},
+    {{1, 0, 3}, 2},   {{1, 0, 8}, 2},   {{1, 0, 64}, 2},  {{1, 0, 77}, 2},   {{2, 0, 512}, 2},  {{1, 40, 0}, 2},
+    {{3, 300, 0}, 2}, {{0, 5, 200}, 5}, {{0, 4, 49}, 5},  {{0, 11, 24}, 3},  {{1, 0, 9000}, 4},
 };
 
 static ruda_tensor large_shape(Random *random, int number) {
@@ -190,7 +191,8 @@ TEST_LOOP(large_reductions, 2 * LENGTH(large)) {
 
 TEST_LOOP(large_scans, 2 * LENGTH(large)) {
     Random random = {2600 + _i};
-    check_scan(&random, large_shape(&random, _i / 2), (int)large[_i / 2].axes / 2, kinds[_i % 2 ? _i / 2 % 4 : 4], DENSE);
+    check_scan(&random, large_shape(&random, _i / 2), (int)large[_i / 2].axes / 2, kinds[_i % 2 ? _i / 2 % 4 : 4],
+               DENSE);
 }
 
 // At most `count + 1` of them. They leave some elements before the first, and some after the last.
@@ -231,7 +233,8 @@ static void check_segment_totals(Random *random, Mirror *in, const ruda_tensor *
 TEST_LOOP(segments, 40) {
     Random random = {2700 + _i};
     ruda_dtype dtype = kinds[_i % KINDS];
-    int64_t count = random_between(&random, 1, _i < 5 ? 9 : 3 * budget()), *offsets = calloc(count + 2, sizeof *offsets);
+    int64_t count = random_between(&random, 1, _i < 5 ? 9 : 3 * budget()),
+            *offsets = calloc(count + 2, sizeof *offsets);
     int64_t segments = random_offsets(&random, count, offsets);
     ruda_tensor cuts = vector_of(upload(offsets, (segments + 1) * sizeof *offsets), RUDA_I64, segments + 1, 1);
     Mirror in = rough_input(&random, shape_of(count), dtype, DENSE);
@@ -267,7 +270,8 @@ TEST_LOOP(offsets_that_fall_are_a_fault, 6) {
 TEST_LOOP(computed_elements, 4) {
     Random random = {2800 + _i};
     int64_t count = random_between(&random, 1, (3 * budget()) >> (4 * _i));
-    Mirror in = rough_input(&random, shape_of(count), PAIR, DENSE), total = output_of(&random, shape_of(1), PAIR, DENSE);
+    Mirror in = rough_input(&random, shape_of(count), PAIR, DENSE),
+           total = output_of(&random, shape_of(1), PAIR, DENSE);
     Mirror running = output_of(&random, shape_of(count), PAIR, DENSE);
     OK(same_bits_over(stream, in.view.tensor.data, count, total.view.tensor.data, 1, running.view.tensor.data, count));
     Item *items = calloc(count, sizeof *items);
@@ -319,7 +323,8 @@ static double element_for(Random *random, int op) {
 }
 
 // Works out one line into the mirror, alone and dense, on plain `cpu`.
-static void run_alone(ruda_stream *cpu, int op, const Mirror *in, const Mirror *out, const Layout *layout, int64_t line) {
+static void run_alone(ruda_stream *cpu, int op, const Mirror *in, const Mirror *out, const Layout *layout,
+                      int64_t line) {
     int64_t results = op >= SOFTMAX ? layout->count : 1;
     ruda_dtype from = in->view.tensor.dtype, to = out->view.tensor.dtype;
     int64_t in_size = (int64_t)ruda_dtype_size(from), out_size = (int64_t)ruda_dtype_size(to);

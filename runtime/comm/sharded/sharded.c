@@ -20,8 +20,8 @@ typedef struct Job {
     const ruda_tensor *in, *out;
     int axis;
     unsigned flags;
-    ruda_tensor totals; // contiguous, and the first of the rows
-    size_t count;       // of its elements
+    ruda_tensor totals;  // contiguous, and the first of the rows
+    size_t count;        // of its elements
     const int64_t *ends; // of each rank's part, with RUDA_SAME_BITS
 } Job;
 
@@ -147,7 +147,8 @@ static ruda_status sum_subtree(const Job *job, Subtree subtree, int index) {
     ruda_tensor leaves = *job->in, total = row(job, index);
     int64_t skipped = subtree.first - (job->ends[subtree.rank] - leaves.shape[job->axis]);
     if (job->count > 0)
-        leaves.data = (char *)leaves.data + (skipped * leaves.strides[job->axis] * (int64_t)ruda_dtype_size(leaves.dtype));
+        leaves.data =
+            (char *)leaves.data + (skipped * leaves.strides[job->axis] * (int64_t)ruda_dtype_size(leaves.dtype));
     leaves.shape[job->axis] = subtree.len;
     return ruda_reduce(job->stream, RUDA_SUM, &leaves, &total, job->axis, RUDA_SAME_BITS);
 }

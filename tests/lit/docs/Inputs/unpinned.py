@@ -1,7 +1,8 @@
 """Lists the messages in src/ that no test pins. Usage: unpinned.py TREE
 
 A message is any string in the compiler that holds two words. A test pins it if it has all of its text, in order: on a
-FileCheck line with a position, as the argument of `says`, or in a string of a test that is written in C or Python.
+FileCheck line with a position, as the argument of `says`, in a line of --report, or in a string of a test that is
+written in C or Python.
 """
 
 import re
@@ -12,7 +13,7 @@ from pathlib import Path
 # Their strings are the text of generated code, or LLVM's passes.
 GENERATORS = {
     "maths/maths.c", "header/text.c", "header/types.c", "nvptx/memory.c", "nvptx/negation.c", "driver/provenance.c",
-    "backend/pipeline.c", "backend/pipeline.h", "nvptx/products.c",
+    "backend/pipeline.c", "backend/pipeline.h", "nvptx/products.c", "lanes/prepare.c",
 }
 
 # The beginnings of strings that need no test.
@@ -37,6 +38,10 @@ EXCUSED = (
     "stack frame size",
     "--emit KIND",
     "{'descr'",
+    # Forms of a CPU kernel that only LLVM's optimiser can bring about.
+    "one of its loops has several ways in",
+    "a unit may never end",
+    "a vector of each unit must stay whole",
     # Only on a host that cannot run these tests, or from a damaged build.
     "host objects can be made only",
     "the maths library did not link",
@@ -52,6 +57,9 @@ POSITION = r"(?::(?:\d+|\[\[@LINE[-+]\d+\]\]):\d+|rudac): (?:error|warning|note)
 
 # Where these stand depends on the depth of a stack, or on how large the compiler's own structures are.
 UNPLACED = r"error: (?:compile-time evaluation passed the limit on nested|checking this program needs more)"
+
+# How --report says that the CPU runs a kernel.
+FORM = r": (?:a loop over units|a coroutine for each unit|\d+ lanes),"
 
 
 def c_strings(path: Path) -> Iterator[tuple[int, str]]:
@@ -73,7 +81,7 @@ def expectations(tests: Path) -> Iterator[str]:
         for line in path.read_text(errors="replace").splitlines():
             if said := re.search(r" says .(.*).", line):
                 yield "rudac: error: " + said[1].replace("\\`", "`")
-            elif re.search(f"{POSITION}|{UNPLACED}", line) and "-NOT:" not in line:
+            elif re.search(f"{POSITION}|{UNPLACED}|{FORM}", line) and "-NOT:" not in line:
                 yield line
 
 
