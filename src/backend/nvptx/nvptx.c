@@ -251,8 +251,10 @@ static const char *features(Lowering *l) {
 static void before_emission(Lowering *l) {
     nvptx_split_copies(l);
     for (LLVMValueRef function = LLVMGetFirstFunction(l->module); function; function = LLVMGetNextFunction(function)) {
-        LLVMBasicBlockRef block = l->options.opt_level >= 2 ? LLVMGetFirstBasicBlock(function) : NULL;
-        for (; block; block = LLVMGetNextBasicBlock(block)) {
+        for (LLVMBasicBlockRef block = LLVMGetFirstBasicBlock(function); block; block = LLVMGetNextBasicBlock(block)) {
+            nvptx_cast_through_integers(l, block);
+            if (l->options.opt_level < 2)
+                continue;
             if (is_untuned(function)) // a tuned kernel has its loads where it wants them
                 nvptx_hoist_loads(l, block);
             nvptx_narrow_products(l, block);

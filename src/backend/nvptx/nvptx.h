@@ -11,6 +11,7 @@ void nvptx_store_cached(Lowering *l, LLVMValueRef value, LLVMValueRef pointer, C
 LLVMValueRef nvptx_atomic_update(Lowering *l, const AtomicUpdate *update);
 void nvptx_hoist_loads(Lowering *l, LLVMBasicBlockRef block);
 void nvptx_narrow_products(Lowering *l, LLVMBasicBlockRef block);
+void nvptx_cast_through_integers(Lowering *l, LLVMBasicBlockRef block);
 void nvptx_split_copies(Lowering *l);
 const char *nvptx_wrap_negations(Lowering *l, const char *ptx);
 LLVMValueRef nvptx_atomic_update_vector(Lowering *l, const AtomicUpdate *update);
