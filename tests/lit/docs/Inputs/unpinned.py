@@ -13,7 +13,7 @@ from pathlib import Path
 # Their strings are the text of generated code, or LLVM's passes.
 GENERATORS = {
     "maths/maths.c", "header/text.c", "header/types.c", "nvptx/memory.c", "nvptx/negation.c", "driver/provenance.c",
-    "backend/pipeline.c", "backend/pipeline.h", "nvptx/products.c", "lanes/prepare.c",
+    "backend/pipeline.c", "backend/pipeline.h", "nvptx/products.c", "nvptx/casts.c", "lanes/prepare.c",
 }
 
 # The beginnings of strings that need no test.
