@@ -7,7 +7,7 @@ GENERATED_MANUALS := $(patsubst %,$(BUILD)/share/man/man7/%.7,rk rk-std rudac-to
 rk_SUMMARY := the kernel language of rudac
 rk_PAGES := language
 rk-std_SUMMARY := the standard library of the kernel language
-rk-std_PAGES := library maths stdlib sorting primitives layers device tensor-cores tuning
+rk-std_PAGES := library maths stdlib same-bits sorting primitives recipes layers device tensor-cores tuning
 rudac-tools_SUMMARY := run, measure, debug and edit kernels
 rudac-tools_PAGES := tools
 

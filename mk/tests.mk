@@ -69,7 +69,7 @@ SUITES ?= $(patsubst $(BUILD)/tests/%,%,$(UNIT_SUITES) $(RUNTIME_SUITES) $(DEVIC
 SUITE_PROGRAMS := $(addprefix $(BUILD)/tests/,$(filter-out lit lit/%,$(SUITES)))
 GPU_PROGRAMS := $(filter $(DEVICE_SUITES) $(LEVEL_SUITES),$(SUITE_PROGRAMS))
 LIT_SUITES := $(filter lit lit/%,$(SUITES))
-LIT_NEEDS := $(if $(filter lit lit/install% lit/run%,$(LIT_SUITES)),all,$(if $(LIT_SUITES),compiler runtime))
+LIT_NEEDS := $(if $(filter lit lit/docs% lit/install% lit/run%,$(LIT_SUITES)),all,$(if $(LIT_SUITES),compiler runtime))
 
 .PHONY: check check-gpu bundle
 check: $(SUITE_PROGRAMS) $(LIT_NEEDS) $(if $(PLAIN_BUILD),,$(if $(LIT_SUITES),simulator)) $(if $(GPU_PROGRAMS),$(SIMULATOR_IF_USED))

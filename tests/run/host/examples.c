@@ -18,6 +18,7 @@ static const struct {
     {"compact", "14286 kept: 0 7 14 ... 99995\n"},
     {"query", "1000 customers, all right\n"},
     {"solver", "solved to within 1e-9\n"},
+    {"same_bits", "16 of 16 rows have the same bits alone, in a batch and on the CPU\n"},
 };
 
 // This program is tests/run/host/examples, in the build directory or in a bundle.

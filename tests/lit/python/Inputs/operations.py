@@ -50,6 +50,12 @@ class Operations(unittest.TestCase):
             self.same(ruda.cummax(x, 0, reverse=True), np.maximum.accumulate(x[::-1], 0)[::-1])
         self.same(ruda.cumsum(np.arange(1, 4), exclusive=True), np.array([0, 1, 3]))
 
+    def test_same_bits(self) -> None:
+        x = np.random.default_rng(21).normal(size=(9, 3001)).astype(np.float32)
+        for operation in (ruda.sum, ruda.var, ruda.logsumexp, ruda.cumsum, ruda.softmax, ruda.log_softmax):
+            rows, columns = operation(x, 1, same_bits=True), operation(x.T.copy(), 0, same_bits=True)
+            self.assertEqual(rows.tobytes(), columns.T.tobytes(), operation.__name__)
+
     def test_sorting(self) -> None:
         for x in arrays():
             order = np.argsort(x, 1, kind="stable")
