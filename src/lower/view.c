@@ -37,7 +37,8 @@ static Val slice_range(Lowering *l, const Expr *expr, const Val *args) {
     LLVMValueRef start = args[1].value;
     LLVMValueRef end = args[2].value;
     LLVMValueRef length = ir_binary(l, LLVMSub, end, start);
-    if (sanitize_is_checked(l, expr)) {
+    // Items of no size reach no memory, so the sanitizer has nothing to guard.
+    if (item_type(slice.type)->size ? sanitize_is_checked(l, expr) : expr->is_checked) {
         Fault fault = fault_at(l, RUDA_FAULT_SLICE, expr->span);
         fault.index = start;
         fault.end = end;
