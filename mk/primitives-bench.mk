@@ -15,7 +15,7 @@ $(PRIMITIVES_BENCH)/libown.so: $(BUILD)/gen/bench/primitives/own.o | $(LIBRUDA)
 
 .PHONY: bench-primitives bench-primitives-cpu
 bench-primitives: $(LIBRUDASTD) $(PRIMITIVES_BENCH)/libown.so $(PRIMITIVES_BENCH)/libpeer.so
-	$(call RUN_PRIMITIVES_BENCH,against_peers)
+	$(call RUN_PRIMITIVES_BENCH,beside_peers)
 
 bench-primitives-cpu: $(LIBRUDASTD) $(PRIMITIVES_BENCH)/libown.so
-	$(call RUN_PRIMITIVES_BENCH,against_numpy)
+	$(call RUN_PRIMITIVES_BENCH,beside_numpy)

@@ -25,4 +25,4 @@ $(foreach target,$(TENSOR_TARGETS),$(eval $(call tensor_library,$(target))))
 
 .PHONY: bench-tensor
 bench-tensor: $(TENSOR_LIBRARIES)
-	$(PYTHON) bench/tensor/compare.py $(abspath $^)
+	$(PYTHON) bench/tensor/beside_torch.py $(abspath $^)

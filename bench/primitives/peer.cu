@@ -1,4 +1,4 @@
-// CUB's side of the benchmark, as C functions for against_peers.py.
+// CUB's side of the benchmark, as C functions for beside_peers.py.
 #include <cstdint>
 #include <cub/device/device_histogram.cuh>
 #include <cub/device/device_partition.cuh>

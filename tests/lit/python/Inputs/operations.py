@@ -52,9 +52,10 @@ class Operations(unittest.TestCase):
 
     def test_same_bits(self) -> None:
         x = np.random.default_rng(21).normal(size=(9, 3001)).astype(np.float32)
-        for operation in (ruda.sum, ruda.var, ruda.logsumexp, ruda.cumsum, ruda.softmax, ruda.log_softmax):
+        for name in ("sum", "var", "logsumexp", "cumsum", "softmax", "log_softmax"):
+            operation = getattr(ruda, name)
             rows, columns = operation(x, 1, same_bits=True), operation(x.T.copy(), 0, same_bits=True)
-            self.assertEqual(rows.tobytes(), columns.T.tobytes(), operation.__name__)
+            self.assertEqual(rows.tobytes(), columns.T.tobytes(), name)
 
     def test_sorting(self) -> None:
         for x in arrays():

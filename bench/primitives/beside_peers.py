@@ -1,6 +1,6 @@
 """Times the primitives on the GPU beside CUB, eager PyTorch and a plain copy, and checks them against those.
 
-Usage: against_peers.py LIBRUDASTD.so LIBOWN.so LIBPEER.so [GROUP...]
+Usage: beside_peers.py LIBRUDASTD.so LIBOWN.so LIBPEER.so [GROUP...]
 
 It prints a line of CSV for each case: group, case, our microseconds, the peer's. Groups that start with "more" have
 ragged, small and unusual shapes.

@@ -1,4 +1,4 @@
-"""Times the primitives on the CPU device beside NumPy, and checks them. Usage: against_numpy.py LIBRUDASTD.so LIBOWN.so
+"""Times the primitives on the CPU device beside NumPy, and checks them. Usage: beside_numpy.py LIBRUDASTD.so LIBOWN.so
 
 It prints a line of CSV for each case: group, case, our microseconds, NumPy's.
 """

@@ -1,4 +1,4 @@
-"""Times the matmul and attention examples beside cuBLAS and PyTorch: `compare.py libsm_90a.so libsm_80.so`."""
+"""Times the matmul and attention examples beside cuBLAS and PyTorch: `beside_torch.py libsm_90a.so libsm_80.so`."""
 
 import ctypes
 import itertools
