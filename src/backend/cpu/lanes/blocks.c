@@ -42,8 +42,11 @@ static LLVMValueRef call_gang(Gang *g, LLVMValueRef call, const Gang *callee) {
         args[i] = is_uniform(g, operand) ? linear_of(g, operand).base : vector_of(g, operand);
     }
     args[count] = g->mask;
-    return LLVMBuildCall2(g->l->builder, LLVMGlobalGetValueType(callee->function), callee->function, args, count + 1,
-                          "");
+    LLVMTypeRef type = LLVMGlobalGetValueType(callee->function);
+    LLVMValueRef result = LLVMBuildCall2(g->l->builder, type, callee->function, args, count + 1, "");
+    if (LLVMGetCallSiteEnumAttribute(call, IR_FUNCTION, ir_attribute_kind("noinline")))
+        ir_attribute(g->l, result, IR_FUNCTION, "noinline", 0);
+    return result;
 }
 
 // The call ends its block.

@@ -9,6 +9,7 @@
 enum {
     MAX_WIDE_SIZE = 400, // of the varying part; beyond it, registers run out
     MAX_SIZE = 20000,
+    MAX_BLOCKS = 1000, // each has a mask, which may be alive across all the others
     MAX_RAGGED_SIZE = 2500,
     MAX_EMULATED_SIZE = 1600, // planes of 64 only stand in for a GPU's, in tests
     EMULATED_PLANE = 64,
@@ -115,7 +116,7 @@ LanesVerdict lanes_compile(Lowering *l, const Function *kernel, LanesWish wish) 
     if (l->steps > MAX_STEPS)
         return (LanesVerdict){.refusal = TOO_LARGE};
     SourceSize size = machine_complete(l) == CODE_OK ? source_optimize(l, source) : (SourceSize){0};
-    if (l->has_failed || size.as_scalars > MAX_SIZE)
+    if (l->has_failed || size.as_scalars > MAX_SIZE || LLVMCountBasicBlocks(source) > MAX_BLOCKS)
         return (LanesVerdict){.refusal = TOO_LARGE};
     Map strides = {0};
     Gang like = {l, source, choose_width(l, kernel, source), .callees = &(Gangs){0}, .strides = &strides};
