@@ -8,7 +8,6 @@
 #include <setjmp.h>
 #include <signal.h>
 #include <stdlib.h>
-#include <unistd.h>
 
 #include "internal.h"
 
@@ -61,7 +60,7 @@ typedef struct Worker {
 struct Pool {
     pthread_mutex_t lock;
     sem_t wake; // not a condition variable, which can block a forked child for ever
-    pid_t process;
+    Pool *next;
     size_t worker_bytes;
     Job *jobs;
     Worker *spare_workers;
@@ -359,24 +358,71 @@ bool ruda_pool_run(Pool *pool, ruda_function *function, const Launch *launch) {
     return worker && !job.failed;
 }
 
+// Every pool, so that none is forked while a helper has it locked.
+static pthread_mutex_t pools_lock = PTHREAD_MUTEX_INITIALIZER;
+static Pool *pools;
+
+static void lock_pools(void) {
+    pthread_mutex_lock(&pools_lock);
+    for (Pool *pool = pools; pool; pool = pool->next)
+        pthread_mutex_lock(&pool->lock);
+}
+
+static void unlock_pools(void) {
+    for (Pool *pool = pools; pool; pool = pool->next)
+        pthread_mutex_unlock(&pool->lock);
+    pthread_mutex_unlock(&pools_lock);
+}
+
+// A forked child has none of its parent's helpers, and starts its own only if the parent had not.
+static void forget_helpers(void) {
+    for (Pool *pool = pools; pool; pool = pool->next) {
+        pool->settings.threads = pool->started ? 1 : pool->settings.threads;
+        pool->started = pool->asleep = 0;
+        pool->jobs = NULL;
+    }
+    unlock_pools();
+}
+
+static void watch_for_forks(void) {
+    pthread_atfork(lock_pools, unlock_pools, forget_helpers);
+}
+
+static void enlist(Pool *pool) {
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, watch_for_forks);
+    pthread_mutex_lock(&pools_lock);
+    pool->next = pools;
+    pools = pool;
+    pthread_mutex_unlock(&pools_lock);
+}
+
+static void delist(const Pool *pool) {
+    pthread_mutex_lock(&pools_lock);
+    Pool **link = &pools;
+    while (*link != pool)
+        link = &(*link)->next;
+    *link = pool->next;
+    pthread_mutex_unlock(&pools_lock);
+}
+
 Pool *ruda_pool_create(CpuSettings settings, size_t shared_bytes) {
     Pool *pool = calloc(1, sizeof *pool + settings.threads * sizeof *pool->threads);
     if (!pool)
         return NULL;
     pthread_mutex_init(&pool->lock, NULL);
     sem_init(&pool->wake, 0, 0);
-    pool->process = getpid();
     pool->settings = settings;
     // Aligning the dynamic part can leave a gap.
     pool->worker_bytes = sizeof(Worker) + round_up(shared_bytes, SHARED_ALIGNMENT) + SHARED_ALIGNMENT;
+    enlist(pool);
     return pool;
 }
 
-// A forked child has none of its parent's threads.
 static void stop_helpers(Pool *pool) {
     pthread_mutex_lock(&pool->lock);
     pool->closing = true;
-    unsigned started = pool->process == getpid() ? pool->started : 0;
+    unsigned started = pool->started;
     pthread_mutex_unlock(&pool->lock);
     for (unsigned i = 0; i < started; i++)
         sem_post(&pool->wake);
@@ -386,6 +432,7 @@ static void stop_helpers(Pool *pool) {
 
 void ruda_pool_destroy(Pool *pool) {
     stop_helpers(pool);
+    delist(pool);
     while (pool->spare_workers) {
         Worker *worker = take_worker(pool);
         free_frames(worker->frames);
