@@ -260,13 +260,17 @@ static Expr *loop_over_items(Checker *c, Loop *loop, bool unrolls) {
 
 Expr *check_for(Checker *c, const AstExpr *ast) {
     const AstExpr *head = ast->loop.head;
-    bool unrolls = ast_attribute(ast->loop.attributes, ATTRIBUTE_UNROLL);
+    const AstAttribute *unroll = ast_attribute(ast->loop.attributes, ATTRIBUTE_UNROLL);
+    bool has_condition = unroll && unroll->args.count > 0;
+    __int128 unrolls = unroll != NULL;
     Loop loop;
     Range range;
+    if (has_condition && !comptime_integer(c, check_as(c, unroll->args.items[0], PRIMITIVE(c, BOOL)), &unrolls))
+        return poison(c, ast->span);
     begin_loop(c, &loop, ast, c->sema->unit);
     if (is_method(head, "rev", 0) && is_method(head->call.callee, "step_by", 1))
         return report(c, head->span, "write `.rev()` before `.step_by()`");
-    if (unrolls && ast_attribute(ast->loop.attributes, ATTRIBUTE_NO_UNROLL))
+    if (unroll && !has_condition && ast_attribute(ast->loop.attributes, ATTRIBUTE_NO_UNROLL))
         return report(c, head->span, "a loop cannot be both `#[unroll]` and `#[no_unroll]`");
     if (!read_range(head, &range))
         return loop_over_items(c, &loop, unrolls);

@@ -10,14 +10,14 @@ typedef struct {
     unsigned places;
     const char *place_text;
     // One letter an argument: a `s`tring, a `c`onstant, a `p`arameter; a last `i` is an optional integer literal,
-    // and a last `*` any number of constants.
+    // a last `?` an optional constant, and a last `*` any number of constants.
     const char *args;
     const char *form;
     bool may_repeat;
 } AttributeInfo;
 
 static const AttributeInfo table[] = {
-    [ATTRIBUTE_UNROLL] = {"unroll", ON_FOR, "a `for` loop", "", "", false},
+    [ATTRIBUTE_UNROLL] = {"unroll", ON_FOR, "a `for` loop", "?", "(condition)", false},
     [ATTRIBUTE_NO_UNROLL] = {"no_unroll", ON_LOOP, "a loop", "", "", false},
     [ATTRIBUTE_ALIGN] = {"align", ON_SHARED, "a `shared` declaration", "c", "(bytes)", false},
     [ATTRIBUTE_UNCHECKED] = {"unchecked", ON_FUNCTION, "a function", "", "", false},
@@ -69,11 +69,11 @@ static bool has_right_form(const AstAttribute *attribute, const char *letters) {
             return true;
         char letter = *letters++;
         AstExprKind kind = (*arg)->kind;
-        if (letter != 'c' && !(letter == 's' && kind == AST_STRING) && !(letter == 'p' && kind == AST_PATH) &&
-            !(letter == 'i' && kind == AST_INT))
+        if (letter != 'c' && letter != '?' && !(letter == 's' && kind == AST_STRING) &&
+            !(letter == 'p' && kind == AST_PATH) && !(letter == 'i' && kind == AST_INT))
             return false;
     }
-    return *letters == '\0' || *letters == 'i' || *letters == '*';
+    return *letters == '\0' || *letters == 'i' || *letters == '?' || *letters == '*';
 }
 
 static bool check_parameters(Resolver *resolver, const AstAttribute *attribute) {
