@@ -59,13 +59,6 @@ ruda_status check_operands(ruda_stream *stream, const char *function, ruda_op op
 ruda_status check_segments(ruda_stream *stream, const char *function, const ruda_tensor *in, const ruda_tensor *offsets,
                            const ruda_tensor *out);
 
-// The `route_Along` of checked offsets, a type that the instances' headers define.
-#define ALONG_SEGMENTS(tensor)                                                                                         \
-    ((route_Along){.has_segments = true,                                                                               \
-                   .is_wide = (tensor)->dtype == RUDA_I64,                                                             \
-                   .offsets = (tensor)->data,                                                                          \
-                   .offsets_len = (size_t)(tensor)->shape[0] << ((tensor)->dtype == RUDA_I64)})
-
 ruda_status check_no_flags(ruda_stream *stream, const char *function, unsigned flags);
 
 // The same memory as unsigned integers.

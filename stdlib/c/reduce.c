@@ -1,7 +1,7 @@
 // ruda_reduce and ruda_segmented_reduce: from an operation and two dtypes to an instance of std::reduce.
 //
 // Instances are few because dtypes share them: signed integers and bool go as the unsigned integer of their size.
-#include "operands.h"
+#include "call.h"
 #include "reduce_extreme.h"
 #include "reduce_float.h"
 #include "reduce_index.h"
@@ -15,15 +15,6 @@ typedef ruda_status (*WithMean)(TENSORS, bool is_mean);
 typedef ruda_status (*WithSign)(TENSORS, uint64_t sign);
 typedef ruda_status (*WithOrder)(TENSORS, uint64_t keep, uint64_t flip);
 typedef ruda_status (*WithMask)(TENSORS, uint64_t mask, bool is_all);
-
-typedef struct {
-    ruda_stream *stream;
-    ruda_op op;
-    ruda_dtype dtype;    // the input's, as the caller gave it
-    ruda_tensor in, out; // as the instances take them
-    route_Along along;
-    bool same_bits;
-} Call;
 
 #define OPERANDS(call) (call)->stream, &(call)->in, &(call)->out, (call)->along
 
@@ -88,13 +79,7 @@ static ruda_status find_truth(Call call, bool is_all) {
 
 static ruda_status reduce(ruda_stream *stream, ruda_op op, const ruda_tensor *in, const ruda_tensor *out,
                           route_Along along, unsigned flags) {
-    Call call = {.stream = stream,
-                 .op = op,
-                 .dtype = in->dtype,
-                 .in = tensor_as(in, dtype_shared(in->dtype)),
-                 .out = tensor_as(out, dtype_shared(out->dtype)),
-                 .along = along,
-                 .same_bits = flags & RUDA_SAME_BITS};
+    Call call = call_of(stream, op, in, out, along, flags);
     switch (op) {
     case RUDA_SUM:
     case RUDA_PROD:
@@ -130,5 +115,5 @@ ruda_status ruda_segmented_reduce(ruda_stream *stream, ruda_op op, const ruda_te
     TRY(check_operands(stream, "ruda_segmented_reduce", op, in, out));
     TRY(check_segments(stream, "ruda_segmented_reduce", in, offsets, out));
     TRY(check_flags(stream, "ruda_segmented_reduce", flags, RUDA_SAME_BITS));
-    return reduce(stream, op, in, out, ALONG_SEGMENTS(offsets), flags);
+    return reduce(stream, op, in, out, along_segments(offsets), flags);
 }

@@ -1,5 +1,5 @@
 // ruda_scan and ruda_segmented_scan: from an operation and two dtypes to an instance of std::scan.
-#include "operands.h"
+#include "call.h"
 #include "same_scan.h"
 #include "scan_extreme.h"
 #include "scan_float.h"
@@ -10,15 +10,6 @@
 typedef ruda_status (*Plain)(PARAMETERS);
 typedef ruda_status (*WithSign)(PARAMETERS, uint64_t sign);
 typedef ruda_status (*WithOrder)(PARAMETERS, uint64_t flip);
-
-typedef struct {
-    ruda_stream *stream;
-    ruda_op op;
-    ruda_dtype dtype;    // the input's, as the caller gave it
-    ruda_tensor in, out; // as the instances take them
-    route_Along along;
-    bool exclusive, reverse, same_bits;
-} Call;
 
 #define OPERANDS(call) (call)->stream, &(call)->in, &(call)->out, (call)->along, (call)->exclusive, (call)->reverse
 
@@ -78,15 +69,7 @@ static ruda_status check(ruda_stream *stream, const char *function, ruda_op op, 
 
 static ruda_status scan(ruda_stream *stream, ruda_op op, const ruda_tensor *in, const ruda_tensor *out,
                         route_Along along, unsigned flags) {
-    Call call = {.stream = stream,
-                 .op = op,
-                 .dtype = in->dtype,
-                 .in = tensor_as(in, dtype_shared(in->dtype)),
-                 .out = tensor_as(out, dtype_shared(out->dtype)),
-                 .along = along,
-                 .exclusive = flags & RUDA_SCAN_EXCLUSIVE,
-                 .reverse = flags & RUDA_SCAN_REVERSE,
-                 .same_bits = flags & RUDA_SAME_BITS};
+    Call call = call_of(stream, op, in, out, along, flags);
     TRY(dispatch(&call, out->dtype));
     return op == RUDA_MIN || op == RUDA_MAX ? settle_extremes(stream, out, flags) : RUDA_OK;
 }
@@ -101,5 +84,5 @@ ruda_status ruda_segmented_scan(ruda_stream *stream, ruda_op op, const ruda_tens
                                 const ruda_tensor *out, unsigned flags) {
     TRY(check(stream, "ruda_segmented_scan", op, in, out, flags));
     TRY(check_segments(stream, "ruda_segmented_scan", in, offsets, out));
-    return scan(stream, op, in, out, ALONG_SEGMENTS(offsets), flags);
+    return scan(stream, op, in, out, along_segments(offsets), flags);
 }
