@@ -1,7 +1,7 @@
 # Compaction, histograms, indexing, maps and softmax beside CUB, PyTorch and NumPy. docs/primitives.md has the figures.
 
 PRIMITIVES_BENCH := $(BUILD)/bench/primitives
-# The scripts share the binding and the summary of the sorts' benchmark.
+# The scripts share the binding, the timer and the summary of the sorts' benchmark.
 RUN_PRIMITIVES_BENCH = PYTHONPATH=bench $(PYTHON) -B bench/primitives/$1.py $(abspath $^) \
     > $(PRIMITIVES_BENCH)/$1.csv && $(PYTHON) bench/sort/summarise.py < $(PRIMITIVES_BENCH)/$1.csv
 

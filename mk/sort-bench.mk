@@ -3,6 +3,7 @@
 SORT_BENCH := $(BUILD)/bench/sort
 SORT_BENCH_OBJECTS := $(patsubst %.cu,$(BUILD)/obj/%.o,$(wildcard bench/sort/*.cu))
 SORT_BENCH_SCRIPTS := $(patsubst bench/sort/%,$(SORT_BENCH)/%,bench/sort/run $(wildcard bench/sort/*.py))
+SORT_BENCH_MODULES := $(SORT_BENCH)/binding.py $(SORT_BENCH)/graphs.py
 
 $(BUILD)/obj/bench/sort/against_cub.o: $(BUILD)/gen/bench/sort/compared.h
 $(SORT_BENCH_OBJECTS): $(BUILD)/obj/%.o: %.cu
@@ -14,10 +15,10 @@ $(SORT_BENCH)/against_cub: $(SORT_BENCH_OBJECTS) $(BUILD)/gen/bench/sort/compare
 	$(call step,LINK)
 	$(Q)$(NVCC) -arch=$(CUDA_ARCH) $^ -o $@ -L$(BUILD)/lib -lrudastd -lruda -Xlinker -rpath,'$$ORIGIN/../../lib'
 
-$(SORT_BENCH_SCRIPTS): $(BUILD)/%: % | $(SORT_BENCH)/binding.py
+$(SORT_BENCH_SCRIPTS): $(BUILD)/%: % | $(SORT_BENCH_MODULES)
 	$(COPY)
 
-$(SORT_BENCH)/binding.py: bench/binding.py
+$(SORT_BENCH_MODULES): $(SORT_BENCH)/%: bench/%
 	$(COPY)
 
 .PHONY: bench-sort bench-sort-cpu

@@ -7,17 +7,17 @@ ragged, small and unusual shapes.
 """
 
 import ctypes
-import statistics
 import sys
 from collections.abc import Callable, Sequence
 from typing import Any
 
 import binding
 import torch
-from binding import Library, view
+from binding import Library
+from graphs import microseconds, of
 
 VOCABULARY = 151936
-SAMPLES, MOST_CALLS, POOL_BYTES = 5, 32, 1 << 29
+MOST_CALLS, POOL_BYTES = 32, 1 << 29
 F32, BF16, I32, I64 = torch.float32, torch.bfloat16, torch.int32, torch.int64
 RUDA_SUM = 1
 
@@ -27,7 +27,7 @@ torch.cuda.set_stream(STREAM)
 torch.set_default_device("cuda")
 LIBRARY = Library(sys.argv[1], "cuda:0", STREAM.cuda_stream)
 OWN, PEER = ctypes.CDLL(sys.argv[2]), ctypes.CDLL(sys.argv[3])
-EVICT, SCRATCH = torch.zeros(1 << 26), torch.empty(1 << 28)
+SCRATCH = torch.empty(1 << 28)
 WRONG: list[str] = []
 
 Shape = tuple[int, ...]
@@ -36,10 +36,6 @@ Operation = Callable[..., Any]
 
 class Context(ctypes.Structure):
     _fields_ = (("stream", ctypes.c_void_p), ("scratch", ctypes.c_void_p), ("bytes", ctypes.c_size_t))
-
-
-def of(tensor: Any) -> Any:
-    return view(tensor.data_ptr(), tensor.dtype, tensor.shape, tensor.stride())
 
 
 def address(tensor: Any) -> Any:
@@ -58,30 +54,6 @@ def cub(name: str, *arguments: Any) -> None:
     context = Context(STREAM.cuda_stream, SCRATCH.data_ptr(), SCRATCH.nbytes)
     if status := getattr(PEER, f"cub_{name}")(context, *(address(a) if torch.is_tensor(a) else a for a in arguments)):
         raise RuntimeError(f"{name} gave {status}")
-
-
-def microseconds(operation: Operation, inputs: Sequence[Sequence[Any]], as_graph: bool = True) -> float:
-    """A sample empties L2, then replays a graph of calls, each on memory of its own."""
-    outputs: list[Any] = []
-
-    def batch() -> None:
-        outputs[:] = [operation(*each) for each in inputs]
-
-    graph = torch.cuda.CUDAGraph()
-    if as_graph:
-        graph.capture_begin()
-        batch()
-        graph.capture_end()
-    start, stop = torch.cuda.Event(enable_timing=True), torch.cuda.Event(enable_timing=True)
-    samples = []
-    for _ in range(SAMPLES + 1):
-        EVICT.sum()
-        start.record()
-        (graph.replay if as_graph else batch)()
-        stop.record()
-        stop.synchronize()
-        samples.append(start.elapsed_time(stop) * 1e3 / len(inputs))
-    return float(statistics.median(samples[1:]))
 
 
 def copies(tensors: Sequence[Any], most: int = MOST_CALLS) -> list[Sequence[Any]]:

@@ -4,65 +4,37 @@ It prints a line of CSV for each case: group, case, our microseconds, PyTorch's.
 """
 
 import ctypes
-import statistics
 import sys
 from collections.abc import Callable
 from typing import Any
 
 import torch
-from binding import Library, Sampling, view
+from binding import Library, Sampling
+from graphs import microseconds, of
 
 VOCABULARY = 151936
-SAMPLES, MOST_CALLS, POOL_BYTES = 5, 32, 1 << 28
+MOST_CALLS, POOL_BYTES = 32, 1 << 28
 TOP_P = 0.9
 
 STREAM = torch.cuda.Stream()
 torch.cuda.set_stream(STREAM)
 LIBRARY = Library(sys.argv[1], "cuda:0", STREAM.cuda_stream)
-EVICT = torch.zeros(1 << 26, device="cuda")
 WRONG: list[str] = []
 
 Shape = tuple[int, ...]
 Operation = Callable[[Any], Any]
 
 
-def of(tensor: Any) -> Any:
-    return view(tensor.data_ptr(), tensor.dtype, tensor.shape, tensor.stride())
-
-
-def microseconds(operation: Operation, inputs: Any, as_graph: bool) -> float:
-    """A sample empties L2, then replays a graph of calls, each on memory of its own."""
-
-    def batch() -> list[Any]:
-        return [operation(x) for x in inputs]
-
-    graph = torch.cuda.CUDAGraph()
-    if as_graph:
-        graph.capture_begin()
-        batch()
-        graph.capture_end()
-    start, stop = torch.cuda.Event(enable_timing=True), torch.cuda.Event(enable_timing=True)
-    samples = []
-    for _ in range(SAMPLES + 1):
-        EVICT.sum()
-        start.record()
-        (graph.replay if as_graph else batch)()
-        stop.record()
-        stop.synchronize()
-        samples.append(start.elapsed_time(stop) * 1e3 / len(inputs))
-    return float(statistics.median(samples[1:]))
-
-
 def compare(
     name: str, x: Any, ours: Operation, theirs: Operation, is_right: Callable[[Any], bool], as_graph: bool = True
 ) -> None:
     calls = max(1, min(MOST_CALLS, POOL_BYTES // x.nbytes))
-    inputs = [x.roll(i, -1) for i in range(calls)]
+    inputs = [[x.roll(i, -1)] for i in range(calls)]
     theirs(x)
     if not is_right(ours(x)):
         name += " WRONG"
         WRONG.append(name)
-    print(f"{name},{microseconds(ours, inputs, True):.2f},{microseconds(theirs, inputs, as_graph):.2f}", flush=True)
+    print(f"{name},{microseconds(ours, inputs):.2f},{microseconds(theirs, inputs, as_graph):.2f}", flush=True)
     LIBRARY.call("sync")
 
 
