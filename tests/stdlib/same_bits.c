@@ -92,11 +92,12 @@ static Layout layout_of(const Mirror *in, const Mirror *out, unsigned axes) {
     return layout;
 }
 
-static void check_reduction(Random *random, ruda_tensor shape, unsigned axes, ruda_dtype dtype, Strides strides) {
-    Mirror in = rough_input(random, shape, dtype, strides);
+static void check_reduction(Random *random, Mirror in, unsigned axes, Strides out_strides) {
+    ruda_tensor shape = in.view.tensor;
+    ruda_dtype dtype = shape.dtype;
     for (int i = 0; i < shape.rank; i++)
         shape.shape[i] = axes >> i & 1 ? 1 : shape.shape[i];
-    Mirror out = output_of(random, shape, dtype, strides == DENSE ? DENSE : STRIDED);
+    Mirror out = output_of(random, shape, dtype, out_strides);
     if (dtype == PAIR)
         OK(same_bits_reduce_along(stream, PAIRS(in), PAIRS(out), RUDA_AXES_OF_OUT));
     else
@@ -151,16 +152,35 @@ static void check_scan(Random *random, ruda_tensor shape, int axis, ruda_dtype d
         release(&in);
 }
 
+// The reference is slow, so only the `large` cases get all that a GPU could take.
+static int64_t most_elements(void) {
+    return device_is_gpu() ? budget() / 8 : budget();
+}
+
 TEST_LOOP(reductions_of_any_layout, 150) {
     Random random = {2100 + _i};
-    ruda_tensor shape = any_shape(&random, 0, budget());
+    ruda_tensor shape = any_shape(&random, 0, most_elements());
     unsigned axes = one_in(&random, 3) ? random_bits(&random) : 1U << random_between(&random, 0, shape.rank) / 2 * 2;
-    check_reduction(&random, shape, axes ? axes : 1, kinds[_i % KINDS], BROADCAST);
+    check_reduction(&random, rough_input(&random, shape, kinds[_i % KINDS], BROADCAST), axes ? axes : 1, STRIDED);
+}
+
+TEST_LOOP(reductions_of_rows_that_overlap_or_have_gaps, 80) {
+    Random random = {2200 + _i};
+    int64_t len = random_between(&random, 1, 4 << (_i / KINDS % 8)), pitch = random_between(&random, 1, 3 * len);
+    pitch = one_in(&random, 3) ? random_between(&random, 1, 3) : pitch;
+    int64_t rows = 4 * most_elements() / (len + pitch);
+    Mirror in = rough_input(&random, shape_of((rows * pitch) + len), kinds[_i % KINDS], DENSE);
+    in.view.tensor = (ruda_tensor){.data = in.view.tensor.data,
+                                   .dtype = in.view.tensor.dtype,
+                                   .rank = 2,
+                                   .shape = {rows, len},
+                                   .strides = {pitch, 1}};
+    check_reduction(&random, in, _i < 40 ? 1 : 2, DENSE);
 }
 
 TEST_LOOP(scans_of_any_layout, 150) {
     Random random = {2300 + _i};
-    ruda_tensor shape = any_shape(&random, 1, budget());
+    ruda_tensor shape = any_shape(&random, 1, most_elements());
     check_scan(&random, shape, (int)random_between(&random, 0, shape.rank - 1), kinds[_i % KINDS], STRIDED);
 }
 
@@ -168,31 +188,38 @@ TEST_LOOP(scans_of_any_layout, 150) {
 static const struct {
     int64_t lengths[3];
     unsigned axes;
-} large[] = {
-    {{1, 1, 0}, 4},   {{1, 3, 0}, 4},   {{1, 0, 768}, 4}, {{1, 0, 1001}, 4}, {{1, 0, 64}, 4},   {{1, 0, 37}, 4},
-    {{1, 0, 3}, 2},   {{1, 0, 8}, 2},   {{1, 0, 64}, 2},  {{1, 0, 77}, 2},   {{2, 0, 512}, 2},  {{1, 40, 0}, 2},
-    {{3, 300, 0}, 2}, {{0, 5, 200}, 5}, {{0, 4, 49}, 5},  {{0, 11, 24}, 3},  {{1, 0, 9000}, 4},
-};
+} large[] = {{{1, 1, 0}, 4},   {{1, 3, 0}, 4},    {{1, 0, 768}, 4}, {{1, 0, 1001}, 4}, {{1, 0, 64}, 4},
+             {{1, 0, 37}, 4},  {{1, 0, 3}, 2},    {{1, 0, 8}, 2},   {{1, 0, 64}, 2},   {{1, 0, 77}, 2},
+             {{2, 0, 512}, 2}, {{1, 40, 0}, 2},   {{3, 300, 0}, 2}, {{0, 5, 200}, 5},  {{0, 4, 49}, 5},
+             {{0, 11, 24}, 3}, {{1, 0, 9000}, 4}, {{1, 72, 0}, 2},  {{1, 0, 2501}, 4}, {{1, 0, 2}, 2},
+             {{0, 6, 128}, 2}, {{7, 2, 0}, 5},    {{0, 2, 64}, 1},  {{1, 4, 0}, 2},    {{1, 7, 0}, 2}};
 
-static ruda_tensor large_shape(Random *random, int number) {
+// Each has a case for a half, for a wider float, and for the struct.
+static ruda_dtype large_kind(int i) {
+    return i % 3 == 2 ? PAIR : kinds[(2 * (i % 3)) + (i / 3 % 2)];
+}
+
+static ruda_tensor large_shape(Random *random, int number, ruda_dtype dtype) {
     ruda_tensor shape = {.rank = 3};
-    int64_t left = random_between(random, 4, 8) * (budget() < 100000 ? 30000 : budget() / 3);
+    int64_t bytes = random_between(random, 7, 9) * (budget() < 100000 ? 120000 : budget() * 4 / 3);
+    int64_t left = bytes / (int64_t)ruda_dtype_size(dtype);
     for (int i = 0; i < 3; i++)
         left /= large[number].lengths[i] ? large[number].lengths[i] : 1;
     for (int i = 0; i < 3; i++)
-        shape.shape[i] = large[number].lengths[i] ? large[number].lengths[i] : one_in(random, 2) ? left : left & ~7;
+        shape.shape[i] = large[number].lengths[i] ? large[number].lengths[i] : one_in(random, 3) ? left : left & ~7;
     return shape;
 }
 
-TEST_LOOP(large_reductions, 2 * LENGTH(large)) {
+TEST_LOOP(large_reductions, 3 * LENGTH(large)) {
     Random random = {2500 + _i};
-    check_reduction(&random, large_shape(&random, _i / 2), large[_i / 2].axes, kinds[_i % 2 ? _i / 2 % 4 : 4], DENSE);
+    ruda_tensor shape = large_shape(&random, _i / 3, large_kind(_i));
+    check_reduction(&random, rough_input(&random, shape, large_kind(_i), DENSE), large[_i / 3].axes, DENSE);
 }
 
-TEST_LOOP(large_scans, 2 * LENGTH(large)) {
+TEST_LOOP(large_scans, 3 * LENGTH(large)) {
     Random random = {2600 + _i};
-    check_scan(&random, large_shape(&random, _i / 2), (int)large[_i / 2].axes / 2, kinds[_i % 2 ? _i / 2 % 4 : 4],
-               DENSE);
+    ruda_tensor shape = large_shape(&random, _i / 3, large_kind(_i));
+    check_scan(&random, shape, (int)large[_i / 3].axes / 2, large_kind(_i), DENSE);
 }
 
 // At most `count + 1` of them. They leave some elements before the first, and some after the last.
@@ -353,7 +380,7 @@ TEST_LOOP(other_operations_agree_with_each_line_alone_on_the_cpu, 108) {
         from = RUDA_I64, to = RUDA_F64;
     ruda_tensor shape = {.rank = 2};
     shape.shape[!axis] = random_between(&random, 1, 40);
-    shape.shape[axis] = random_length(&random, budget() / 2 / shape.shape[!axis]);
+    shape.shape[axis] = random_length(&random, most_elements() / 2 / shape.shape[!axis]);
     Mirror in = mirror_of(&random, shape, from, STRIDED);
     for (int64_t i = 0; i < count_of(&shape); i++)
         set(&in, i, element_for(&random, op) * (from == RUDA_I64 ? 1e17 : 1));
